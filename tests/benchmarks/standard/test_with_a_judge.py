@@ -374,3 +374,13 @@ def test_a_users_table_is_scored_in_circles(eyechart):
     Path("t.yaml").write_text(keys + "columns: {group: q}")
     eyechart("benchmark=t.yaml", answer("1234", "ABAA"))
     assert [value("all", m) for m in ("accuracy", "first_pass", "every_row")] == [50, 100, 75]
+    assert "rotation" not in str(result(metric="accuracy").get("notes"))
+
+
+def test_a_circular_table_that_lacks_a_rotation_says_so(eyechart):
+    Path("t.csv").write_text("q,question,a,b,answer\n1,?,x,y,A\n1,?,y,x,B\n2,?,u,v,A\n")
+    Path("t.yaml").write_text(
+        "kind: multiple_choice\ndata: t.csv\nscorer: circular\ncolumns: {group: q}"
+    )
+    eyechart("benchmark=t.yaml", answer("123", "ABA"))
+    assert "not every rotation, in 1 question" in result(metric="accuracy")["notes"][-1]

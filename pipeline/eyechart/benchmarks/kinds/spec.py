@@ -14,6 +14,7 @@ from eyechart.benchmarks.kinds.table import Query
 from eyechart.benchmarks.rules.answers import is_among, read_short
 from eyechart.benchmarks.rules.choices import read_choice
 from eyechart.benchmarks.rules.wrappers import with_boxes
+from eyechart.core.console import count
 from eyechart.core.grouping import grouped, grouped_once
 from eyechart.core.records import Output, SignaturePart
 from eyechart.inputs.other_tools import AnswerRow
@@ -203,4 +204,8 @@ def score_circular(subset: str, samples: Samples, said: Sequence[Any]) -> Tally:
     """For a user's table, whose `group` column names each row's question."""
     pairs = zip(said, samples, strict=True)
     rows = [(1, a is not None and is_right(a, s), a is None) for a, s in pairs]
-    return tally_circular(subset, samples, np.array(rows, np.float64))
+    groups = grouped((sample.group, sample) for sample in samples).values()
+    short = sum(len(own) < len(own[0].query.options) for own in groups)
+    note = f"fewer rows than options, and so not every rotation, in {count(short, 'question')}"
+    tally = tally_circular(subset, samples, np.array(rows, np.float64))
+    return replace(tally, notes={"accuracy": note} if short else {})
