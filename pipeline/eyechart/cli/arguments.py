@@ -9,7 +9,7 @@ from typing import Any
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
-from eyechart.benchmarks.kinds.definition import read_definition
+from eyechart.benchmarks.kinds.definition import EXTRA_FILES, PATHS, read_definition
 from eyechart.cli.catalog import GROUPS, is_for_hydra, options, parse_override, reserved_names
 from eyechart.core.console import say
 from eyechart.core.errors import BadInput
@@ -17,15 +17,8 @@ from eyechart.core.settings import check_url, check_variable
 
 DEMO_MODEL = "smolvlm_256m"
 PATH_KEYS = ("data", "images", "answers", "templates", "export", "out")
-_PLACES = (
-    *PATH_KEYS,
-    "path",
-    "base",
-    "processor_path",
-    "url",
-    "model",
-    "questions",
-)  # at the end of a key
+# At the end of a key.
+_PLACES = (*PATH_KEYS, *PATHS, *EXTRA_FILES, "path", "base", "processor_path", "url", "model")
 _YAML = (".yaml", ".yml")
 _SECRET = re.compile(
     r"(?i)api.?key|secret|password|authorization|headers|\b(?:hf_)?(?:key|token)[=:]"
@@ -35,7 +28,7 @@ _BARE = re.compile(r"(?!(true|false|null|inf|nan)$)[a-z]\w*", re.ASCII | re.IGNO
 # The keys that hold words for a model. In a chat template, Jinja reads \n itself.
 _WORDING = re.compile(
     r"(benchmark\.|model\.system_prompt|model\.dialect\.|translator\.template|wordings)"
-    r"(?!.*\b(data|images|training_data|questions)$)"
+    rf"(?!.*\b({'|'.join(PATHS + EXTRA_FILES)})$)"
 )
 _BACKSLASH_N = re.compile(r"(\\+)n")
 _INTERPOLATION = re.compile(r"(\\*)\$\{")

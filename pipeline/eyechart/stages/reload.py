@@ -9,6 +9,7 @@ from typing import Any
 from eyechart.benchmarks import is_own
 from eyechart.benchmarks.base import Benchmark
 from eyechart.benchmarks.data import Source
+from eyechart.benchmarks.kinds.definition import EXTRA_FILES
 from eyechart.core.console import say
 from eyechart.core.digests import digest, digest_of_code
 from eyechart.core.records import Subset, codec
@@ -18,7 +19,6 @@ from eyechart.store.cache import SETTLING_SECONDS, fingerprint
 LEAST_ROWS = 50_000  # fewer are read again in a moment
 _FILES_PER_ROW = 2
 _OF_DATA = (".json", ".jsonl", ".txt", ".tsv", ".csv", ".parquet")  # beside the folder, not in it
-_PATH_KEYS = ("questions",)
 
 
 @dataclass(frozen=True)
@@ -75,4 +75,4 @@ def _inputs(source: Source, values: Mapping[str, Any]) -> Iterator[Path]:
     yield from (file for file in folder.absolute().parent.glob("*.*") if file.suffix in _OF_DATA)
     yield from (source.study.root / "questions", source.study.images)
     yield from filter(None, [source.images])
-    yield from (Path(str(values[key])).expanduser() for key in _PATH_KEYS if values.get(key))
+    yield from (Path(str(values[key])).expanduser() for key in EXTRA_FILES if values.get(key))

@@ -138,3 +138,17 @@ def test_a_card_marks_the_hallucinated_words_as_they_were_written(chair):
     view = benchmark.describe_reading(sample, benchmark.parse("", Output(answer))["wordnet"])
     marked = [answer[start:end] for start, end in view.hallucinated_spans(answer)]
     assert marked == ["Women", "dog", "baby elephants"]
+
+
+def test_a_changed_list_of_images_is_read_again(eyechart, chair, monkeypatch):
+    monkeypatch.setattr("eyechart.stages.reload.LEAST_ROWS", 1)
+    monkeypatch.setattr("eyechart.stages.reload.SETTLING_SECONDS", 0)
+    monkeypatch.setattr("eyechart.stages.reload._FILES_PER_ROW", 100)
+    data, ids = write_coco(chair, {7: ["dog"], 8: ["cat"]}), Path("my lists (é)/ids.txt")
+    command = ("benchmark=chair", data, f"benchmark.chair.image_ids={ids}", "until=load")
+    ids.parent.mkdir()
+    ids.write_text("7\n")
+    eyechart(*command)
+    assert "its files have not changed" in eyechart(*command).stderr
+    ids.write_text("7\n8\n")
+    assert "chair: 2 samples" in eyechart(*command).stderr

@@ -10,6 +10,7 @@ from eyechart.inputs.yaml_files import QUOTE_IT, read_yaml_as_text
 # Where the data is. A run is keyed by the data's content, and stores none of these.
 PATHS = ("data", "images", "training_data")
 PLACES = (*PATHS, "hub", "revision", "config", "split", "training_split")
+EXTRA_FILES = ("questions", "image_ids", "pope_random")  # packaged benchmarks' keys for such paths
 
 
 def read_definition(file: Path) -> tuple[str, dict[str, Any]]:
