@@ -42,6 +42,7 @@ from support.commands import finish, read_lines, results, start, write_lines
         ("data=a,b", "data=a,b gives several values. Add -m"),
         ("limit=1,2", "limit=1,2 gives several values. Add -m"),
         ("staus", "Did you mean status?"),
+        ("audti", "Did you mean audit?"),
         ("status", "runs holds no runs"),
         ("list modles", "Did you mean models?"),
     ],

@@ -22,7 +22,7 @@ from eyechart.inputs.yaml_files import check_hydras_file, read_yaml, read_yaml_a
 
 PACKAGED = Path(str(files("eyechart.conf")))
 GROUPS = ("benchmark", "suite", "model", "backend")
-_COMMANDS = ("check", "compare", "fetch", "list", "plan", "prepare", "status", "table")
+_COMMANDS = ("audit", "check", "compare", "fetch", "list", "plan", "prepare", "status", "table")
 # What `eyechart list` shows, and the key that chooses each.
 _LISTS = {group: group for group in GROUPS} | {"dialect": "model.dialect", "language": "languages"}
 _PACKAGED_LATER = {"chair", "repope", "coco_captions", "flickr30k_captions", "nocaps", "mm_vet"}
