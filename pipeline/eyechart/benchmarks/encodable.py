@@ -10,6 +10,7 @@ from eyechart.benchmarks.kinds.benchmark import KindBenchmark, Samples, Texts
 from eyechart.core.digests import digest, short
 from eyechart.core.encoding import Ability, Example, Item, Method, Task
 from eyechart.core.errors import BadInput
+from eyechart.core.grouping import grouped
 from eyechart.core.records import Decoding, Picture, Turn
 from eyechart.core.settings import TrainSettings
 
@@ -92,10 +93,7 @@ def holds_texts(texts: Texts, prompt: str) -> bool:
 
 def by_class(samples: Samples) -> list[list[AnySample]]:
     """Golds that are no labels, such as numbers, are all of one class."""
-    classes: dict[str | None, list[AnySample]] = {}
-    for sample in samples:
-        classes.setdefault(sample.gold if isinstance(sample.gold, str) else None, []).append(sample)
-    return list(classes.values())
+    return [*grouped((s.gold if isinstance(s.gold, str) else None, s) for s in samples).values()]
 
 
 def some_of_each_class(samples: Samples, limit: int | None) -> list[AnySample]:

@@ -39,6 +39,11 @@ class SampleId(NamedTuple):
     def __str__(self) -> str:
         return f"{self.benchmark}/{self.subset}/{self.name}"
 
+    @property
+    def official(self) -> int | str:
+        """The name as official files hold it: a number where it is one."""
+        return int(self.name) if self.name.isdecimal() else self.name
+
     @classmethod
     def parse(cls, text: str, subsets: Container[str]) -> "SampleId":
         """The subset is the longest of these that fits. If none does, the name has no slash."""

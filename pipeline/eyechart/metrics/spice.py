@@ -165,14 +165,14 @@ def _cached(
     at_once: int,
 ) -> dict[str, Any]:
     """Each batch is kept as it ends, so an interrupted scoring resumes. Failures are not kept."""
-    shelf = SharedCache(folder)
-    known = shelf.read(keys)
+    stored = SharedCache(folder)
+    known = stored.read(keys)
     unknown = sorted(key for key in keys if key not in known)
     with tqdm(desc="SPICE", total=len(unknown), unit=unit, delay=5) as progress:
         for start in range(0, len(unknown), at_once):
             batch = unknown[start : start + at_once]
             found = dict(zip(batch, compute(batch), strict=True))
-            shelf.add({key: value for key, value in found.items() if value is not None})
+            stored.add({key: value for key, value in found.items() if value is not None})
             known |= found
             progress.update(len(batch))
     return known

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from eyechart.core.grouping import grouped
 from eyechart.core.records import Crosstab, Direction, Sample, Scale, SignaturePart
 
 Array = NDArray[np.float64]
@@ -91,10 +92,8 @@ class Tally:
 
     def strata(self) -> list[list[int]]:
         """The positions of each stratum's images."""
-        groups: dict[str, list[int]] = {}
-        for index, name in enumerate(self.units):
-            groups.setdefault(self.stratum(name) if self.stratum else "", []).append(index)
-        return list(groups.values())
+        stratum = self.stratum or (lambda name: "")
+        return [*grouped((stratum(name), at) for at, name in enumerate(self.units)).values()]
 
 
 class Estimate(NamedTuple):

@@ -160,10 +160,8 @@ def _untranslated(
     samples: Sequence[AnySample], data: Data[Any, Any], source: Source
 ) -> list[Untranslated]:
     lacking = [sample for sample in samples if sample.id in data.untranslated]
-    by_language: dict[str, list[AnySample]] = {}
-    for sample in () if source.has_translator else lacking:
-        by_language.setdefault(data.untranslated[sample.id].language, []).append(sample)
-    for language, members in by_language.items():
+    by_language = grouped((data.untranslated[sample.id].language, sample) for sample in lacking)
+    for language, members in () if source.has_translator else by_language.items():
         origin = data.origins.get(members[0].subset, "the data")
         source.problems.add(
             f"{origin} lacks {count(len(members), 'question')} in {language} (first: "

@@ -68,7 +68,7 @@ def _find(settings: Settings, study: Study) -> tuple[list[Evaluation], list[str]
     ]
     candidates = (
         Evaluation(run, build_benchmark(run.benchmark, run.settings), study)
-        for run in _standing_runs(runs, stages, study)
+        for run in _current_runs(runs, stages, study)
     )
     fitting = [each for each in candidates if _wanted_subsets(each, settings)]
     if settings.model.name:
@@ -94,7 +94,7 @@ def _find(settings: Settings, study: Study) -> tuple[list[Evaluation], list[str]
     return found, [f"{study.root} has no such run of {absent}."] if absent else []
 
 
-def _standing_runs(runs: Sequence[Run], stages: Sequence[Stage], study: Study) -> list[Run]:
+def _current_runs(runs: Sequence[Run], stages: Sequence[Stage], study: Study) -> list[Run]:
     """Those behind the results, unless a later one is on its way there and can go on."""
     needed = STAGES[STAGES.index(stages[0]) - 1]
     shown = {each.run.id for each in current_scores(read_runs(study, runs))}

@@ -123,17 +123,13 @@ class Amber(Benchmark):
             if task != GENERATIVE:
                 is_whole = all(folder + kind in subsets for kind in GROUPS["discriminative"])
                 task = "discriminative" if is_whole else f"partial/{task}"
-            row = {"id": official_id(sample), "response": outputs[sample.id].plain_text}
+            row = {"id": sample.key.official, "response": outputs[sample.id].plain_text}
             files.setdefault(f"{folder}{task}.json", []).append(row)
         return {path: json.dumps(rows, indent=1).encode() + b"\n" for path, rows in files.items()}
 
 
 def _groups_with(subset: str) -> set[str]:
     return {group for group, members in GROUPS.items() if subset in members}
-
-
-def official_id(sample: AnySample) -> int | str:
-    return int(name) if (name := sample.key.name).isdecimal() else name
 
 
 def answer_rows(source: Source) -> Iterator[Row]:

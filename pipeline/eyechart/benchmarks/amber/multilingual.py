@@ -123,7 +123,7 @@ class MultilingualAmber(Multilingual):
             source,
             text_fields=("query", "text", "question"),
             key_of_row=lambda row: row.identifier("id", "question_id"),
-            new_row=lambda sample: {"id": amber.official_id(sample), "image": sample.image},
+            new_row=lambda sample: {"id": sample.key.official, "image": sample.image},
         )
         rows = translations.read(translations.own_files(self.questions, find_root(source)))
         of_file = cache(self.languages.of_file)

@@ -45,9 +45,8 @@ class Describing(Benchmark):
         self, samples: Samples, outputs: Mapping[str, Output], readings: Readings
     ) -> Mapping[str, bytes]:
         files = {}
-        for subset, members in by_subset(samples).items():
-            pairs = ((sample.key.name, outputs[sample.id].plain_text) for sample in members)
-            rows = [{"image_id": int(n) if n.isdecimal() else n, "caption": t} for n, t in pairs]
+        for subset, own in by_subset(samples).items():
+            rows = [{"image_id": s.key.official, "caption": outputs[s.id].plain_text} for s in own]
             files[f"{subset}.json"] = json.dumps(rows, indent=1).encode() + b"\n"
         return files
 

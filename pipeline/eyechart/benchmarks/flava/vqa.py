@@ -142,11 +142,8 @@ class Vqa(Finetuned):
         """EvalAI's list. Its scorer normalises only some answers, and gets them as they are."""
         files = {}
         for subset, members in by_subset(samples).items():
-            numbered = ((s.key.name, readings[s.id]["official"]) for s in members)
-            rows = [
-                {"question_id": int(number) if number.isdigit() else number, "answer": text or ""}
-                for number, text in numbered
-            ]
+            said = ((s.key.official, readings[s.id]["official"] or "") for s in members)
+            rows = [{"question_id": number, "answer": text} for number, text in said]
             files[f"vqa_{subset}_results.json"] = json.dumps(rows).encode()
         return files
 

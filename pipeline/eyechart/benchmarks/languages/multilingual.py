@@ -18,6 +18,7 @@ from eyechart.benchmarks.languages.questions import (
 )
 from eyechart.benchmarks.languages.verdicts import read_answer
 from eyechart.core.digests import digest, short
+from eyechart.core.grouping import grouped
 from eyechart.core.records import Output, Parsed, Picture, Sample, SignaturePart, Turn
 from eyechart.inputs.rows import Row
 from eyechart.metrics.means import mean_of
@@ -118,9 +119,7 @@ class Multilingual(Benchmark):
 
     def tally(self, samples: Sequence[AnySample], readings: Readings) -> Iterator[Tally]:
         """Each language's tallies, then their unweighted means over each group and over all."""
-        by_language: dict[str, list[AnySample]] = {}
-        for sample in samples:
-            by_language.setdefault(sample.query.language, []).append(sample)
+        by_language = grouped((sample.query.language, sample) for sample in samples)
         alike: dict[tuple[str, str], dict[str, Tally]] = {}
         for code in language.in_order(by_language):
             prefix = f"{code}/"

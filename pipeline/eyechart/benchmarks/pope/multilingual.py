@@ -17,6 +17,7 @@ from eyechart.benchmarks.pope.files import MEANS, by_subset_of_file, choose_spli
 from eyechart.benchmarks.totals import tally_with_totals
 from eyechart.core.console import say
 from eyechart.core.errors import BadInput
+from eyechart.core.grouping import grouped
 from eyechart.inputs.paths import is_litter
 from eyechart.inputs.rows import read_rows
 from eyechart.metrics.tally import Tally
@@ -58,10 +59,8 @@ class MultilingualPope(Multilingual):
     def _find_files(self, source: Source) -> dict[str, dict[str, Path]]:
         """The translated files by language, then by subset."""
         root = source.data and within(source.data, "pope")
-        files: dict[str, list[Path]] = {}
-        for file in sorted(root.glob("multi[-_]lingual/*/*/*.json*")) if root else ():
-            if not is_litter(file):
-                files.setdefault(file.parent.name.casefold(), []).append(file)
+        listed = sorted(root.glob("multi[-_]lingual/*/*/*.json*")) if root else ()
+        files = grouped((f.parent.name.casefold(), f) for f in listed if not is_litter(f))
         if (undefined := sorted(files.keys() - self.languages)) and not source.languages:
             say(
                 f"Note: the data also has {', '.join(undefined)}, which no language file defines, "

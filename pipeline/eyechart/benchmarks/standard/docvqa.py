@@ -25,8 +25,8 @@ def mark_anls(answer: str, sample: AnySample) -> float:
 
 
 def submit(samples: Samples, answers: Sequence[str], said: Said) -> bytes:
-    pairs = zip(map(short.numeric_id, samples), answers, strict=True)
-    return short.as_json({"questionId": key, "answer": answer.strip()} for key, answer in pairs)
+    pairs = zip(samples, answers, strict=True)
+    return short.as_json({"questionId": s.key.official, "answer": a.strip()} for s, a in pairs)
 
 
 SPEC = BenchmarkSpec(

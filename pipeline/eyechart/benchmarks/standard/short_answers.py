@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 
-from eyechart.benchmarks.base import AnySample
 from eyechart.benchmarks.kinds.benchmark import Texts
 from eyechart.benchmarks.kinds.cells import Entry
 from eyechart.benchmarks.kinds.table import Query
@@ -43,10 +42,6 @@ def read_untrimmed(output: Output, query: Query) -> str | None:
 def read_unwrapped(output: Output, query: Query) -> str | None:
     """The final answer, out of any box, bold type and spare whitespace."""
     return " ".join((read_short(output) or "").strip("*").split()) or None
-
-
-def numeric_id(sample: AnySample) -> int | str:
-    return int(name) if (name := sample.key.name).isdecimal() else name
 
 
 def as_json(rows: Iterable[Mapping[str, object]]) -> bytes:

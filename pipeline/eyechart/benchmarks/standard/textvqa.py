@@ -29,8 +29,8 @@ def mark_textvqa(answer: str, sample: AnySample) -> float:
 
 
 def submit(samples: Samples, answers: Sequence[str], said: Said) -> bytes:
-    pairs = zip(map(short.numeric_id, samples), map(normalise_textvqa, answers), strict=True)
-    return short.as_json({"question_id": key, "answer": answer} for key, answer in pairs)
+    pairs = zip(samples, map(normalise_textvqa, answers), strict=True)
+    return short.as_json({"question_id": s.key.official, "answer": answer} for s, answer in pairs)
 
 
 SPEC = BenchmarkSpec(

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import product
-from pathlib import Path
 from typing import Any, NamedTuple
 
-import yaml
-
+from eyechart.core.package_data import table_beside
 from eyechart.results.averages import AREAS, SUITE
 
 Address = tuple[str, str, str]  # benchmark, subset and metric
@@ -40,7 +38,7 @@ class Layout(NamedTuple):
 
 
 def paper_layouts() -> Iterator[Layout]:
-    for each in yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes()):
+    for each in table_beside(__file__):
         places = {axis: list(_places(each.get(axis, [{}]))) for axis in ("rows", "columns")}
         yield Layout(**each | places)
     rows = []
