@@ -1,6 +1,7 @@
 """The plain records that pass between stages, and their JSON form."""
 
 import re
+import zlib
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
@@ -78,6 +79,10 @@ class Sample(Generic[Query, Gold]):
     def image_stems(self) -> tuple[str, ...]:
         """These tell whether two runs mean the same images, where their bytes are not known."""
         return tuple(IMAGE_ENDING.sub("", name) for name in self.images)
+
+    @property
+    def checksum(self) -> int:
+        return zlib.crc32(ascii((self.id, self.image_stems, self.query, self.gold)).encode())
 
     @property
     def unit(self) -> str:
@@ -391,6 +396,7 @@ class Score:
     spread: float | None = None  # their standard deviation
     estimate: bool = False  # it is from a random draw, and `ci95` is for the full run's value
     share_asked: float | None = None  # from 0 to 1
+    checksum: int = 0  # the sum of its samples'; 0 for an average, and in earlier releases
 
     @property
     def other_notes(self) -> tuple[str, ...]:

@@ -33,7 +33,7 @@ class Jackknife(NamedTuple):
     subset: str
     metric: str
     rule: str
-    samples: int  # a checksum of them, less the endings of their images' names
+    samples: int  # the score's checksum
     pseudo_values: tuple[float | None, ...]  # of random groups of images; None where undefined
     checksums: tuple[int, ...]  # of each group's statistics, where those tell the answers apart
 
@@ -136,7 +136,7 @@ def _by_swapping(
     return {name: test(first.metrics[name]) for name in metrics}
 
 
-def jackknife(tally: Tally, metric: str) -> Jackknife:
+def jackknife(tally: Tally, metric: str, samples: int = 0) -> Jackknife:
     """Each pseudo-value stands for one group's own share of the score."""
     groups, reduce = min(len(tally.units), _JACKKNIFE_GROUPS), tally.metrics[metric]
     group_of = (np.random.default_rng(0).permutation(len(tally.units)) % groups)[tally.positions]
@@ -148,8 +148,6 @@ def jackknife(tally: Tally, metric: str) -> Jackknife:
         without = reduce(np.where(np.abs(rest) < _ROUNDING, 0, rest))
         checksums = [zlib.crc32(row.tobytes()) for row in sums.round(6)]
     pseudo = groups * tally.values[metric] - (groups - 1) * without
-    asked = ((s.id, s.image_stems, s.query, s.gold) for s in tally.samples)
-    samples = sum(zlib.crc32(ascii(each).encode()) for each in asked)
     values = tuple(value if isfinite(value) else None for value in pseudo.tolist())
     return Jackknife(tally.subset, metric, tally.rule, samples, values, tuple(checksums))
 

@@ -1,10 +1,10 @@
 """What the parts of a signature stand for. A part that is listed nowhere here is a setting."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
 
 from eyechart.core.grouping import grouped
-from eyechart.core.records import Score
+from eyechart.core.records import Score, SignaturePart
 
 CHECKPOINT = ("weights", "served", "revision")
 SERVER = ("url", "served_as")
@@ -30,6 +30,12 @@ SCORING = ("match", "kind", "marks", "judge_prompt")
 def named_parts(score: Score, without: Collection[str] = ()) -> dict[str, str]:
     pairs = (part for part in score.parts if part.name and part.name not in without)
     return {name: ", ".join(values) for name, values in grouped(pairs).items()}
+
+
+def data_among(scores: Iterable[Score]) -> Callable[[Score], tuple[SignaturePart, ...]]:
+    """Gives a score's part `data`, and the same one wherever only the images' endings differ."""
+    twins = {score.checksum: score for score in scores if score.checksum}
+    return lambda score: twins.get(score.checksum, score).signed("data")
 
 
 def differing_parts(first: Score, second: Score, without: Collection[str] = ()) -> list[str]:

@@ -98,6 +98,7 @@ class Signer:
         self.judge = parsing.judging.name if parsing.judging else None
         self._name, self._rules = benchmark.name, parsing.rules
         self._data = {subset.name: subset for subset in loaded.each("subsets", Subset)}
+        self._checksums = {sample.id: sample.checksum for sample in samples}
         self._caveats = caveats_by_subset(benchmark, loaded, prompted, generated)
         self._model_caveats = list(_mistaken_identity(generation.model, reported))
         if judging := parsing.judging:
@@ -127,6 +128,9 @@ class Signer:
         """How many samples these subsets have in the run, and how many before any random draw."""
         asked = sum(self._data[name].samples for name in names)
         return asked, asked + sum(self._data[name].left_out for name in names)
+
+    def checksum_of(self, tally: Tally) -> int:
+        return sum(self._checksums[sample.id] for sample in tally.samples)
 
     def sign(
         self, tally: Tally, names: Collection[str]

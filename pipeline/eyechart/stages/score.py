@@ -93,7 +93,7 @@ def _jackknives(benchmark: str, scores: Mapping[Score, Tally]) -> Iterator[Jackk
     widest = main_subsets(scores)
     for subset, main in main_scores(benchmark, scores).items():
         if main.value is not None and ("/" not in subset or subset in widest):
-            yield jackknife(scores[main], main.metric)
+            yield jackknife(scores[main], main.metric, main.checksum)
 
 
 def _scores(tally: Tally, failed: Mapping[str, Outcome], signer: Signer) -> Iterator[Score]:
@@ -108,7 +108,7 @@ def _scores(tally: Tally, failed: Mapping[str, Outcome], signer: Signer) -> Iter
     asked, whole = signer.asked_of(sources)
     estimates = {} if reason else estimate_whole(tally) if asked < whole else estimate(tally)
     parts, caveats = signer.sign(tally, sources)
-    signature = "|".join(map(str, parts))
+    signature, checksum = "|".join(map(str, parts)), signer.checksum_of(tally)
     for metric in tally.metrics:
         made = estimates.get(metric)
         note = (tally.notes[metric],) if made and metric in tally.notes else ()
@@ -138,4 +138,5 @@ def _scores(tally: Tally, failed: Mapping[str, Outcome], signer: Signer) -> Iter
             made_from=() if sources == (tally.subset,) else sources,
             estimate=asked < whole,
             share_asked=asked / whole if asked < whole else None,
+            checksum=checksum,
         )

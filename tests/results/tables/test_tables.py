@@ -17,6 +17,7 @@ from eyechart.results.tables.layouts import Layout, Place, generic, paper_layout
 from support.commands import write_lines
 from support.compared import csv_rows, one, score_pope, write_questions
 from support.grounding_data import Thing, score_texts, write_mdetr
+from support.report_page import page_data
 
 HOSTILE = [
     r"\errmessage{ran} \input{missing} ^^5cend $x_1^2$ & 100% #1 ~{",
@@ -316,3 +317,17 @@ def test_every_layout_compiles_and_names_stay_text_in_latex(tmp_path):
 )
 def test_lists_of_names(text, expected):
     assert list_of(text) == expected
+
+
+def test_an_images_ending_makes_no_other_data_but_a_question_does(eyechart):
+    Path("quiz.yaml").write_text("kind: yes_no\ndata: quiz.jsonl\n")
+    tables = []
+    for name, image, thing in (("a", "1.jpg", "cat"), ("b", "1.png", "cat"), ("c", "1.jpg", "dog")):
+        write_lines("quiz.jsonl", [{"id": 1, "image": image, "question": thing, "answer": "yes"}])
+        answers = write_lines(f"{name}.jsonl", [{"id": 1, "text": "No."}])
+        eyechart("benchmark=quiz.yaml", f"answers={answers}")
+        tables.append(eyechart("table").stdout)
+    assert ["the data differs" in table for table in tables] == [False, False, True]
+    (quiz,) = page_data()["benchmarks"]
+    a, b, c = (run["lines"][0]["basis"] for run in quiz["runs"])
+    assert a == b != c

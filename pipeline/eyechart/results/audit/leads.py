@@ -7,6 +7,7 @@ from itertools import product
 from eyechart.core.console import count
 from eyechart.results.audit.latest import audits_of
 from eyechart.results.comparison.pairing import key_of
+from eyechart.results.parts import data_among
 from eyechart.results.run_scores import RunScores
 from eyechart.store.audits import Finding
 
@@ -32,7 +33,7 @@ def leads(first: RunScores, second: RunScores) -> Iterator[Lead]:
         for x, y in product(a.made, b.made) if a.check == b.check in _NOUNS else ():
             if key_of(ours := x.baseline) == key_of(theirs := y.baseline):
                 row = Lead(first.benchmark, ours.subset, a.check, ours.metric)
-                is_paired = is_alike and ours.signed("data") == theirs.signed("data")
+                is_paired = is_alike and ours.signed("data") == data_among([ours])(theirs)
                 yield _compared(row, x, y) if is_paired and x.values and y.values else row
 
 

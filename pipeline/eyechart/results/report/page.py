@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -12,6 +12,7 @@ from jinja2 import StrictUndefined, Template
 
 from eyechart.core.grouping import grouped
 from eyechart.core.records import IMAGE_ENDING, Score
+from eyechart.results.parts import data_among
 from eyechart.results.report.audits import audits_data
 from eyechart.results.report.browser import SampleBrowser
 from eyechart.results.report.charts import charts, sweeps
@@ -50,9 +51,10 @@ def benchmark_json(
     """`tasks` has the runs behind any averages among the results."""
     scores, name = [score for result in own for score in result.scores], own[0].benchmark
     phrases: dict[object, int] = {}
+    data_of = data_among(scores)
     data = fields(
         name=name,
-        runs=[_run_data(result, Warnings(result, tasks), phrases) for result in own],
+        runs=[_run_data(result, Warnings(result, tasks), phrases, data_of) for result in own],
         phrases=list(map(str, phrases)),
         lower_is_better=sorted({score.metric for score in scores if score.better == "lower"}),
         leaderboard=list(leaderboard(own)),
@@ -69,7 +71,12 @@ def naturally(name: str) -> list[str]:
     return [re.sub(r"\d+", lambda number: number[0].zfill(20), name), name]
 
 
-def _run_data(result: RunScores, warnings: Warnings, phrases: dict[object, int]) -> PageData:
+def _run_data(
+    result: RunScores,
+    warnings: Warnings,
+    phrases: dict[object, int],
+    data_of: Callable[[Score], Iterable[object]],
+) -> PageData:
     """A line holds the scores that were made in one way. Most texts recur, so each is given as its
     number among the benchmark's phrases."""
 
@@ -82,7 +89,7 @@ def _run_data(result: RunScores, warnings: Warnings, phrases: dict[object, int])
             subset=first.subset,
             rule=first.rule,
             signature=numbers(*first.parts),
-            basis=numbers(*first.signed("data"), *judge_of(first)),
+            basis=numbers(*data_of(first), *judge_of(first)),
             comparable=first.comparable,
             partial=any(caveat.kind != "protocol" for caveat in first.caveats) or None,
             estimate=first.estimate or None,

@@ -12,6 +12,7 @@ from eyechart.results.parts import (
     OF_THE_SAMPLES,
     SCORING,
     SERVER,
+    data_among,
     named_parts,
 )
 from eyechart.results.tables.layouts import Address
@@ -27,7 +28,8 @@ def unlike_others(score: Score, peers: Sequence[Score], rule: str) -> Iterator[s
         yield f"{score.metric} is by the {score.rule} rule"
     if score.method and (score.method == "head" or len({peer.method for peer in peers}) > 1):
         yield f"the method is {score.method}"
-    data = {(peer.signed("data"), *sorted(peer.made_from)) for peer in peers if peer.comparable}
+    data_of = data_among(peers)
+    data = {(data_of(peer), *sorted(peer.made_from)) for peer in peers if peer.comparable}
     if score.comparable and len(data) > 1:
         yield "the data differs between the models"
     if score.judge and len({peer.judge for peer in peers}) > 1:
