@@ -20,6 +20,12 @@ from eyechart.runner.devices import worker_environments
 
 Folder = str | os.PathLike[str]
 Names = str | Iterable[str] | None
+_OF_AN_ESTIMATE = {  # the fields that are logged, and how their names end
+    "value": "",
+    "ci_low": "_estimate_low",
+    "ci_high": "_estimate_high",
+    "share_asked": "_estimate_share",
+}
 
 
 @dataclass(frozen=True)
@@ -104,9 +110,10 @@ class EvaluateOnSave:
         try:
             rows = evaluate(keys, config_dir=self._config_dir)
             scores = {
-                "eval_{benchmark}/{subset}/{metric}".format_map(row): row["value"]
+                "eval_{benchmark}/{subset}/{metric}".format_map(row) + ending: row[key]
                 for row in rows
-                if row["headline"] and row["value"] is not None
+                for key, ending in (_OF_AN_ESTIMATE if row["estimate"] else {"value": ""}).items()
+                if row["headline"] and None not in (row["value"], row[key])
             }
             self._trainer.log(scores)  # training waits for us, so its step is still the saved one
         except Exception as error:

@@ -95,6 +95,19 @@ def test_the_callback_leaves_other_ranks_alone(tmp_path, capfd):
         EvaluateOnSave(None, model={"path": "elsewhere"})
 
 
+def test_the_callback_logs_an_estimate_with_its_interval_and_share(pope, replay):
+    save(replay, 1)
+    logged, state = {}, SimpleNamespace(is_world_process_zero=True, global_step=1)
+    keys = {"backend._target_": "support.replay.plan", "model": "hf", "subsets": "random"}
+    trainer = SimpleNamespace(log=logged.update)
+    callback = EvaluateOnSave(trainer, keys, benchmark="pope", data=pope, sample=2)
+    callback.on_save(SimpleNamespace(output_dir="run"), state, None)
+    row, name = result(metric="accuracy"), "eval_pope/random/accuracy"
+    endings = ("", "_estimate_low", "_estimate_high", "_estimate_share")
+    share = 2 / 3  # of the images
+    assert [logged[name + ending] for ending in endings] == [row["value"], *row["ci95"], share]
+
+
 @pytest.mark.slow
 def test_the_manuals_callback_logs_each_save_and_outlives_a_failure(
     eyechart, pope, tmp_path, capfd
