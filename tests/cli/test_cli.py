@@ -10,6 +10,7 @@ from eyechart.cli import catalog
 from eyechart.core.settings import Settings, keys_of
 from support.chat_server import HANG
 from support.commands import finish, read_lines, results, start, write_lines
+from support.compared import score_pope, write_questions
 
 
 @pytest.mark.parametrize(
@@ -174,3 +175,21 @@ def test_a_broken_installation_does_not_pass_for_a_finished_run(tmp_path, monkey
     monkeypatch.setitem(sys.modules, "eyechart.cli.config", None)
     with pytest.raises(ImportError):
         dispatch(["until=load"])
+
+
+def test_a_command_ends_its_work_if_its_reader_has_left(eyechart):
+    write_questions()
+    score_pope(eyechart, "a", {0})
+    score_pope(eyechart, "b", {1, 2})
+    reader, writer = os.pipe()
+    os.close(reader)
+    process = start("compare", "a", "b", "export=flips.jsonl", stdout=writer)
+    os.close(writer)
+    assert finish(process).stderr == "Exported 3 samples to flips.jsonl\n"
+
+
+def test_a_mark_that_the_terminal_lacks_is_escaped(eyechart):
+    write_questions()
+    score_pope(eyechart, "a", {0}, "sample=4")
+    process = start("table", env=os.environ | {"PYTHONIOENCODING": "latin-1"})
+    assert r"\u2248 An estimate" in finish(process).stdout

@@ -59,7 +59,7 @@ def test_an_estimate_is_marked_wherever_it_shows(eyechart, replay, sorted_quiz):
     assert (row["comparable"], row["notes"]) == (False, [ESTIMATE])
     assert "|estimate:8/400,seed=0|" in row["signature"]
     low, high = row["ci95"]
-    assert all(text in shown for text in (f"~{value:.2f}", f"{low:.1f} to {high:.1f}", ESTIMATE))
+    assert all(text in shown for text in (f"≈{value:.2f}", f"{low:.1f} to {high:.1f}", ESTIMATE))
     assert f"{value:.2f}≈ [{low:.2f}, {high:.2f}]" in eyechart("table").stdout
     assert r"\approx" in eyechart("table", "format=latex").stdout
     (line,) = csv_rows(eyechart("table", "format=csv").stdout)

@@ -1,12 +1,31 @@
 """Messages for the person at the terminal. Standard output is kept for results."""
 
+import io
 import re
 import sys
 from collections.abc import Iterable
 from itertools import accumulate
+from typing import Any
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _SCREEN_LINES, _SCREEN_CHARACTERS = 23, 2300
+
+
+class _Output(io.FileIO):
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return len(data)
+
+
+def guard_stdout() -> None:
+    """The command goes on to its end, and writes its files, if a reader such as `head` leaves early
+    or the terminal's encoding lacks a character."""
+    if (old := sys.__stdout__) and old is sys.stdout:
+        old.flush()
+        output = io.BufferedWriter(_Output(old.fileno(), "w", closefd=False))
+        sys.stdout = io.TextIOWrapper(output, old.encoding, "backslashreplace", line_buffering=True)
 
 
 def printable(text: str) -> str:

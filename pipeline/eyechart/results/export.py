@@ -3,6 +3,7 @@ whose every value is a text, a number, a truth value or None."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,7 @@ def write_rows(path: Path, rows: Iterable[Record]) -> None:
     """The lines are ASCII, since many readers would take a raw U+2028 for the end of one."""
     lines = (json.dumps(row).encode() + b"\n" for row in rows)
     if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
-        with path.open("wb") as stream:
+        with suppress(BrokenPipeError), path.open("wb") as stream:
             stream.writelines(lines)
     else:
         write_atomically(path, lines)

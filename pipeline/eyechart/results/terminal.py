@@ -108,5 +108,5 @@ def _cell(score: Score) -> Text:
     if score.value is None:
         return Text("-")
     spread = "" if score.spread is None else f" ± {score.spread:.2f}"
-    text = f"{'~' * score.estimate}{score.value:.2f}{spread}"
+    text = f"{'≈' * score.estimate}{score.value:.2f}{spread}"
     return Text(text, style="bold" if score.headline else "")
