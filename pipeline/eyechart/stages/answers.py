@@ -160,6 +160,7 @@ def _rows_by_sample(
     """Each repeat's rows by sample id, and the files that were matched by their rows' order."""
     form = benchmark.official_format
     own_names = {subset: [*members.values()] for subset, members in subsets.items()}
+    with_slashes = {name for own in own_names.values() for name in own if "/" in name}
     found: dict[str, dict[str, Row]] = {}  # by repeat, which only an export's rows have
     placed: set[Path] = set()
     note_unread(path, form.suffixes)
@@ -167,7 +168,7 @@ def _rows_by_sample(
         with problems.collect():
             read = list(form.read(file, problems))
             if not read or any(row.has(*form.id_columns) for row in read):
-                joined = _identified(form, read, own_names, problems)
+                joined = _identified(form, read, own_names, with_slashes, problems)
             else:
                 joined = _by_place(form, read, every_id, samples)
                 placed.add(file)
@@ -202,13 +203,12 @@ def _own_files(benchmark: str, files: list[Path]) -> list[Path]:
 
 
 def _identified(
-    form: AnswerFormat, rows: list[Row], names: Ids, problems: Problems
+    form: AnswerFormat, rows: list[Row], names: Ids, with_slashes: set[str], problems: Problems
 ) -> Iterator[tuple[str, Row]]:
     """An id with two slashes is an exported one, unless the data itself has such an id."""
     if not rows:
         return
     official_id = form.identifier(rows, names)
-    with_slashes = {name for own in names.values() for name in own if "/" in name}
     for row in rows:
         with problems.collect(group=str(row.file)):
             given = row.fields.get("id")
