@@ -294,7 +294,8 @@ def test_qwen_is_asked_as_the_adapter_asks_or_else_the_score_says_so(
 ):
     server = serve(lambda _: "87, 120]}}\n</tool_call>")
     keys = ("model=qwen2_5_vl_3b", "backend=server", f"backend.url={server.url}")
-    command = ("benchmark=screenspot_pro", f"data={write_pro('data', (150, 350))}", *keys)
+    data = write_pro("data", (150, 350), instruction=" save it ")
+    command = ("benchmark=screenspot_pro", f"data={data}", *keys)
     assert "Qwen2.5-VL's prompt is missing" in eyechart(*command, status=2).stderr
     assert "missing  data of screenspot_pro" in eyechart("fetch", *command, status=1).stdout
     assert not server.take()
@@ -307,10 +308,19 @@ def test_qwen_is_asked_as_the_adapter_asks_or_else_the_score_says_so(
     eyechart(*command)
     body = server.take()[-1].body
     system, user, begun = (message["content"] for message in body["messages"])
-    assert (system, user[-1]["text"]) == ("It is 308x700.", "save it")  # in multiples of 28
+    assert (system, user[-1]["text"]) == ("It is 308x700.", " save it ")  # in multiples of 28
     assert begun.endswith('"left_click", "coordinate": [')
     assert (body["continue_final_message"], body["add_generation_prompt"]) == (True, False)
     row = result(subset="CAD", metric="accuracy")
     assert row["value"] == 100
     assert "dialect:qwen2_5_vl(3136..12845056)" in row["signature"]
     assert "not the official adapter's" not in Path("runs/results.json").read_text()
+
+
+def test_pros_instructions_keep_their_outer_spaces(reference):
+    folder = reference / "data/open-ended/screenspot-pro"
+    rows = [row for file in folder.glob("annotations/*") for row in json.loads(file.read_text())]
+    official = {row["id"]: row["instruction"] for row in rows}
+    assert sum(text != text.strip() for text in official.values()) == 16
+    samples = load("screenspot_pro", folder, answers=folder / "qwen2.5-vl-7b.jsonl").samples
+    assert {sample.key.name: sample.query.text for sample in samples} == official

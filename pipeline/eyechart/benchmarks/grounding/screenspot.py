@@ -18,6 +18,7 @@ from eyechart.benchmarks.kinds.cells import Entry
 from eyechart.benchmarks.kinds.columns import IMAGE, Role, Roles
 from eyechart.benchmarks.kinds.points import Points
 from eyechart.benchmarks.kinds.sheet import Sheet
+from eyechart.benchmarks.kinds.table import Query
 from eyechart.core.boxes import Box, Size, from_xywh
 from eyechart.core.console import first_few, say
 from eyechart.core.digests import digest_file
@@ -80,6 +81,10 @@ class ScreenSpot(Points):
         sheet.fill_roles(roles)
         sheet.read_entries(sheet.shown_columns(self.wording, ()) if self.wording else {}, True)
         return sheet
+
+    def query(self, entry: Entry) -> Query:
+        """The authors' prompts keep the spaces around an instruction."""
+        return replace(super().query(entry), text=entry.verbatim(entry.columns["question"][0]))
 
     def categories(self, entry: Entry) -> Texts:
         own = [target := entry.phrase("data_type", "ui_type")]
