@@ -40,7 +40,7 @@ def _merge(model: Any, adapter: str) -> Any:
         adapter, "default", torch_device="cpu", strict_adapter_check="ignore"
     )
     if unused := report.unexpected_keys:
-        raise BadInput(f"{len(unused):,} of its weights fit no layer (first: {unused[0]})")
+        raise BadInput(f"no layer takes {len(unused):,} of its weights (first: {unused[0]})")
     if lacking := report.missing_keys:
         raise BadInput(f"it lacks {len(lacking):,} of its weights (first: {lacking[0]})")
     for layer in _embeddings(model):

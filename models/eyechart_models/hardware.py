@@ -8,6 +8,7 @@ import warnings
 
 import torch
 
+from eyechart.core.console import count
 from eyechart.core.errors import BadInput
 from eyechart.runner.devices import are_gpus_hidden, listed_gpus, read_driver
 
@@ -25,7 +26,9 @@ def choose_device(wanted: str) -> str:
     if wanted == "auto":
         return "cuda" if gpus else "mps" if torch.backends.mps.is_available() else "cpu"
     if kind == "cuda" and int(index or 0) >= gpus:
-        raise BadInput(f"backend.device={wanted}, but torch sees {gpus} GPUs. Check nvidia-smi.")
+        raise BadInput(
+            f"backend.device={wanted}, but torch sees {count(gpus, 'GPU')}. Check nvidia-smi."
+        )
     if wanted == "mps" and not torch.backends.mps.is_available():
         raise BadInput("backend.device=mps, but torch finds no Apple GPU. Use backend.device=cpu.")
     return wanted

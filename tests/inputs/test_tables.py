@@ -90,7 +90,7 @@ def test_the_suffix_decides_the_separator_of_a_single_column(read):
         ("id\tsentence\n", "has no rows"),
         ("id\twords\n1\thello\n", "no header that names these columns: sentence or text"),
         ("text\tText\na\tb\n", "line 1: two columns are 'text'"),
-        ("id,text\n1,a,b\n2\n", "(?s)line 2: it has 3 cells.*line 3: it has 1 cells"),
+        ("id,text\n1,a,b\n2\n", "(?s)line 2: it has 3 cells.*line 3: it has 1 cell "),
         ('id,text\n1,a\n2,"b\n3,c\n', "line 3: cannot read this row"),
         ('id\ttext\n1\tplain\n2\t"a \\"b\\""\n', "line 3: the file quotes its cells"),
         ('id\ttext\n1\t"a ""b"""\n2\ta 5" nail\n', "line 3: the file quotes its cells"),

@@ -126,7 +126,7 @@ def test_an_adapter_in_the_layer_names_of_transformers_4_is_applied(tiny, librar
 
 @pytest.mark.parametrize(
     ("targets", "message"),
-    [(["q_proj"], "of its weights fit no layer"), (["q_proj", "v_proj", "fc1"], "it lacks 4 of")],
+    [(["q_proj"], "no layer takes"), (["q_proj", "v_proj", "fc1"], "it lacks 4 of")],
 )
 def test_an_adapter_that_fits_only_in_part_is_refused(tiny, tmp_path, targets, message):
     save_adapter(tiny("llava"), tmp_path, **ATTENTION)

@@ -127,7 +127,7 @@ def test_a_lead_is_said_to_hold_only_if_it_does_under_every_variation(eyechart, 
     printed = eyechart("compare", "always_a", "fickle").stdout
     # always_a has 50 with every wording, and 25, 25 and 0 in the other orders.
     assert "B's lead in accuracy is lost in 1 of 2 other wordings" in printed
-    assert "B's lead in accuracy holds in 3 of 3 other orders. On these 12 samples" in printed
+    assert "B's lead in accuracy holds in 3 of 3 other orders. On 12 samples" in printed
     assert "tests no significance" in printed
     leads = api.compare("always_a", "fickle").leads
     assert [(r["check"], r["holds"], r["least"], r["greatest"]) for r in leads] == [

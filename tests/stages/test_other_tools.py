@@ -254,7 +254,7 @@ def test_predictions_for_options_in_another_order_get_a_warning(eyechart, tsv):
     assert "Warning: 1 of" not in eyechart("benchmark=quiz.yaml", save(rows, "m.csv")).stderr
     rows[1] |= {"A": "no", "B": "=1+1", "answer": "A"}
     said = eyechart("benchmark=quiz.yaml", save(rows, "m.csv")).stderr
-    assert "Warning: 1 of the 3 golds in m.csv differ from the data's (first: line 3)" in said
+    assert "in m.csv, 1 of 3 golds differs from the data's (first: line 3)" in said
 
 
 def test_answers_by_row_number_are_told_how_to_join_a_table_with_an_index(eyechart, tsv):

@@ -74,7 +74,7 @@ def test_reasoning_that_never_ends_is_wrong_even_where_silence_is_a_yes(eyechart
 def test_a_file_whose_reasoning_is_mostly_cut_off_brings_advice_that_works(eyechart, popular):
     ended = [{"text": f"{MUSING}</think>{verdict(row['text'])}"} for row in ROWS[:3]]
     said = import_texts(eyechart, popular, ended + [{"text": MUSING}] * 9)
-    assert "9 have no tag" in said.stderr
+    assert "9 answers have no tag" in said.stderr
     import_texts(eyechart, popular, ended + [{"text": MUSING, "finish": "length"}] * 9)
     assert accuracies() == {"official": 25, "careful": 25}
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import torch
 
-from eyechart.core.console import say
+from eyechart.core.console import count, say
 from eyechart.core.encoding import Item
 from eyechart.core.errors import BadInput, EyechartError
 from eyechart.core.images import ImageLibrary
@@ -69,4 +69,4 @@ class BatchSize:
             if self.rows == 1:
                 raise EyechartError("memory runs out with a single row")
             self.rows //= 2
-            say(f"Out of memory: {self.rows} rows at a time from here on")
+            say(f"Out of memory: {count(self.rows, 'row')} at a time from here on")

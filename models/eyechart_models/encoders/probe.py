@@ -50,7 +50,7 @@ def fit_probe(
     if not 0 < split < len(labels):
         raise ValueError(
             f"A probe needs rows to train on and rows to validate on, "
-            f"but {validation_rows:,} of {len(labels):,} are for validation."
+            f"but validation takes {validation_rows:,} of {len(labels):,}."
         )
     rows = place(features, device)
     training = Regression(rows[:split], labels[:split], device)

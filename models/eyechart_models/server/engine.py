@@ -13,7 +13,7 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from eyechart.core.backend import Call, Plan
-from eyechart.core.console import say
+from eyechart.core.console import count, say
 from eyechart.core.errors import BadInput, EyechartError
 from eyechart.core.images import ImageLibrary
 from eyechart.core.records import Outcome
@@ -52,7 +52,7 @@ def plan_server(checkpoint: Path, model: ModelSettings, backend: BackendSettings
     where = {"revision": model.revision} if model.revision else {"url": endpoint.url}
     options = {"options": backend.options} if backend.options else {}
     settings = {"served": model.path} | where | options
-    reason = f"up to {backend.concurrency} calls at once"
+    reason = f"up to {count(backend.concurrency, 'call')} at once"
     return Plan("server", "", endpoint.url, reason, load, settings, check)
 
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from eyechart.benchmarks.answer_format import holds_question
 from eyechart.benchmarks.base import AnySample
 from eyechart.benchmarks.kinds.benchmark import KindBenchmark, Samples, Texts
+from eyechart.core.console import first_few
 from eyechart.core.digests import digest, short
 from eyechart.core.encoding import Ability, Example, Item, Method, Task
 from eyechart.core.errors import BadInput
@@ -18,7 +19,6 @@ Methods = Mapping[Method, frozenset[Ability]]  # with what each needs of a model
 Digests = Mapping[str, str]  # of images, by name
 TRAIN, VALIDATION = "train", "validation"  # the subsets of training samples
 _LEAST_PER_CLASS = 2  # one to fit on, and one to validate with
-_CLASSES_NAMED = 5
 
 
 class Encodable(KindBenchmark):
@@ -76,7 +76,7 @@ class Encodable(KindBenchmark):
                 f"The training rows of {self.name} are all of one class. Fitting needs two."
             )
         absent = [label for label in self.from_data.labels if label not in present]
-        named = ", ".join(absent[:_CLASSES_NAMED]) + ", ..." * (len(absent) > _CLASSES_NAMED)
+        named = first_few(absent)
         note = f"no training row is of {len(absent):,} of the classes ({named}); they still count"
         return (note,) if absent else ()
 

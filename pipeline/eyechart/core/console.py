@@ -9,6 +9,7 @@ from typing import Any
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _SCREEN_LINES, _SCREEN_CHARACTERS = 23, 2300
+_SINGULAR = {"are": "is", "have": "has", "were": "was"}
 
 
 class _Output(io.FileIO):
@@ -54,8 +55,14 @@ def first_few(names: Iterable[str], most: int = 6) -> str:
     """Distinct names as a list for a message, such as "a, b and 3 more"."""
     distinct = list(dict.fromkeys(names))
     more = f" and {len(distinct) - most:,} more" if len(distinct) > most else ""
-    return ", ".join(distinct[:most]) + more
+    return ", ".join(f"{name:.200}" for name in distinct[:most]) + more
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def count(number: int, noun: str, verb: str = "", of: int | None = None) -> str:
+    """Such as "2 boxes are" or "1 of 40 boxes is", from a singular noun and a plural verb."""
+    part, whole = ("", number) if of is None else (f"{number:,} of ", of)
+    if whole != 1:
+        noun += "es" if noun.endswith(("s", "x")) else "s"
+    if verb and number == 1:
+        verb = _SINGULAR.get(verb, f"{verb}s")
+    return f"{part}{whole:,} {noun} {verb}".rstrip()

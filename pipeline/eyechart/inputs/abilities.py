@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from eyechart.core.console import count
 from eyechart.core.encoding import Ability
 from eyechart.core.errors import BadInput
 
@@ -82,7 +83,7 @@ def in_order_of_head(labels: Sequence[str], classes: Sequence[str]) -> tuple[str
     """The task's label for each output of a classifier; None if its outputs have no names."""
     wanted = f"the task has {', '.join(labels) or 'one number'}"
     if len(classes) != max(len(labels), 1):
-        raise BadInput(f"its classifier has {len(classes)} outputs, and {wanted}")
+        raise BadInput(f"its classifier has {count(len(classes), 'output')}, and {wanted}")
     names = [re.sub(r"[\s-]+", "_", name.strip().casefold()) for name in classes]
     if not labels:
         return ()

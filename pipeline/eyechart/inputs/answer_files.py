@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from eyechart.core.boxes import Size
-from eyechart.core.console import say
+from eyechart.core.console import first_few, say
 from eyechart.core.errors import BadInput, Problems, unknown
 from eyechart.core.reasoning import REASONING_FIELDS
 from eyechart.core.records import Outcome, Output
@@ -52,7 +52,7 @@ def note_unread(path: Path, suffixes: Sequence[str]) -> None:
     if unread := unread + [file.name for file in beside if file not in read]:
         say(
             f"Note: reading the answer files in {path}. These are also there, and are not read: "
-            f"{', '.join(unread):.500}."
+            f"{first_few(unread)}."
         )
 
 
@@ -77,8 +77,7 @@ def name_of_answers(
     if task_of_log(files[0]):
         if len(models := sorted({file.parent.name for file in files})) > 1:
             raise BadInput(
-                f"{path} has the logs of {', '.join(models):.300}. Point answers= at the folder "
-                "of one of them."
+                f"{path} has the logs of {first_few(models)}. Point answers= at the folder of one."
             )
         return files[0].resolve().parent.name
     # POPE's own subsets are COCO's without saying so, and its files say so.
@@ -105,7 +104,7 @@ def column_of_answer(row: Row, chosen: str | None) -> str:
     if chosen:
         names = getattr(row, "table_columns", ()) or row.fields
         if chosen not in names and not row.has("error"):
-            raise BadInput(f"{row.file}, answer_column: {unknown('column', chosen, names):.500}")
+            raise BadInput(f"{row.file}, answer_column: {unknown('column', chosen, names)}")
         return chosen
     if isinstance(row, AnswerRow) and row.answer_column:
         return row.answer_column
@@ -122,7 +121,7 @@ def column_of_answer(row: Row, chosen: str | None) -> str:
     given = given or [name for name in TEXT_FIELDS if name in row.fields]
     if not (given or row.has("error")):
         raise row.error(
-            f"no 'text' field (its fields: {', '.join(row.fields):.300}). "
+            f"no 'text' field (its fields: {first_few(row.fields, 20)}). "
             "Name the one with the model's answer in answer_column=."
         )
     return given[0] if given else "text"

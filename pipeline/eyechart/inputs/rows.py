@@ -12,6 +12,7 @@ from typing import Any, Literal, Self
 
 from pydantic_core import from_json
 
+from eyechart.core.console import first_few
 from eyechart.core.errors import BadInput, Problems
 from eyechart.inputs.paths import MAX_NAME, leads_outside
 from eyechart.inputs.text import check_line_lengths, read_text
@@ -70,7 +71,7 @@ class Row:
                 if self.fields[name] is None:
                     raise self.error(f"'{name}' is null. Fill it in.")
                 return self.fields[name]
-        found = ", ".join(list(self.fields)[:_FIELDS_NAMED]) or "none"
+        found = first_few(self.fields, _FIELDS_NAMED) or "none"
         raise self.error(f"no '{names[0]}' field (its fields: {found}). Add or rename it.")
 
     def text(self, *names: str) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from eyechart.core.console import count, first_few
 from eyechart.core.errors import BadInput, Problems
 from eyechart.inputs.paths import suffix_of
 from eyechart.inputs.rows import Row, rows_in
@@ -88,7 +89,7 @@ def _workbook_rows(path: Path, required: Required, problems: Problems) -> Iterat
     if not headers:
         raise _no_header(path, required)
     if len(headers) > 1:
-        raise BadInput(f"{path} has a table in the sheets {', '.join(headers):.200}. Keep one.")
+        raise BadInput(f"{path} has a table in the sheets {first_few(headers)}. Keep one.")
     ((title, header),) = headers.items()
     # A cell under no name is a remark here: no separator can have shifted it.
     width = len(header.names)
@@ -126,8 +127,9 @@ def _rows(
         has_rows = True
         if len(cells) < width or any(cells[width:]):
             problems.add(
-                f"{path}, line {line}: it has {len(cells)} cells where the table has {width} "
-                "columns. Look for a missing cell, or a separator or line break within one.",
+                f"{path}, line {line}: it has {count(len(cells), 'cell')} where the table has "
+                f"{count(width, 'column')}. Look for a missing cell, or a separator or line "
+                "break within one.",
                 str(path),
             )
         else:

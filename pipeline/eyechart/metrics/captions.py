@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from eyechart.core.console import count
 from eyechart.core.records import Sample, SignaturePart
 from eyechart.metrics import bleu, meteor, spice
 from eyechart.metrics.java import check_java, coco_jar, java_command, tool_failed
@@ -108,12 +109,13 @@ def tally_as_coco(
     if with_spice:
         found = spice.spice_or_failure(pairs)
         unread = len({*found.shortened, *found.unparsed})
+        note = f"SPICE could not parse all of {count(unread, 'caption')}"
         yield replace(
             others,
             statistics=np.array([(1, found.scores.get(pair, 0) / 100) for pair in pairs]),
             metrics=by_name(share("spice", 1, 0)),
             headlines=frozenset(["spice"]),
-            notes={"spice": f"SPICE could not parse all of {unread:,} captions"} if unread else {},
+            notes={"spice": note} if unread else {},
             withheld=found.failure,
             sources=(SignaturePart("", spice.NAME),),
         )

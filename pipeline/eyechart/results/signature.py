@@ -146,7 +146,8 @@ class Signer:
         (asked, whole), seed = self.asked_of(subsets), self._data[subsets[0]].seed
         if asked < whole:
             interval = f"jackknife({unit},finite)"
-            why = f"{asked:,} of {whole:,} samples ({asked / whole:.1%}) were asked"
+            verb = "was" if asked == 1 else "were"
+            why = f"{asked:,} of {whole:,} samples ({asked / whole:.1%}) {verb} asked"
             caveats.insert(0, Caveat("estimate", f"{why}, drawn at random with seed={seed}"))
         parts = [
             ("", f"{self._name}/{tally.subset}"),

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
+from eyechart.core.console import count
 from eyechart.core.digests import digest_bytes
 from eyechart.core.errors import BadInput
 from eyechart.core.settings import Devices, Settings
@@ -79,8 +80,8 @@ def worker_environments(devices: Devices, gpus_each: int, device: str) -> list[E
         raise BadInput(f"devices= names GPUs {indices}, and 0 to {len(gpus) - 1} are visible.")
     if len(indices) % gpus_each:
         raise BadInput(
-            f"{len(indices)} devices cannot be split into groups of backend.cards={gpus_each}. "
-            "Change one of the two."
+            f"{count(len(indices), 'device')} cannot be split into groups of "
+            f"backend.cards={gpus_each}. Change one of the two."
         )
     groups = (indices[at : at + gpus_each] for at in range(0, len(indices), gpus_each))
     return [base | {"CUDA_VISIBLE_DEVICES": ",".join(gpus[i] for i in each)} for each in groups]

@@ -95,10 +95,7 @@ class Encoder:
         """Fine-tunes first, if the task has a recipe and the study lacks its weights."""
         work, stored = Work("predict", task=task, fit=fit), self.study.fit(fit)
         if not (pending := self.unpredicted(fit, items)):
-            say(
-                f"{self._name}: the journal already has all "
-                f"{count(len(set(items)), 'distinct row')}"
-            )
+            say(f"{self._name}: {count(len(set(items)), 'distinct row', 'are')} in the journal")
         elif task.recipe and not stored.finished(stored.tuned):
             tuning = replace(work, action="finetune", examples=examples, images=images)
             works = [replace(tuning, checkpoint_seconds=self._checkpoint_seconds)] * self._pool.size

@@ -72,7 +72,7 @@ class Model:
     def __exit__(self, *_: object) -> None:
         self._pool.close()
         if prompt := self._prompt_tokens:
-            say(f"{self._name}: used {prompt:,} prompt and {self._new_tokens:,} new tokens")
+            say(f"{self._name}: used {prompt:,} prompt and {count(self._new_tokens, 'new token')}")
 
     @property
     def outcomes(self) -> Outcomes:
@@ -147,7 +147,8 @@ class Model:
         say(
             f"{self._name}: sending {count(number, 'call')} to {self._url}, with about "
             f"{characters // _CHARACTERS_PER_TOKEN:,} tokens of text"
-            f"{f' and {images:,} images' if images else ''}; at most {most:,} tokens come back"
+            + (f" and {count(images, 'image')}" if images else "")
+            + f"; at most {count(most, 'token', 'come')} back"
             + (
                 f". Asking again after unreadable replies could cost up to {reasks + 1} times as "
                 "much"

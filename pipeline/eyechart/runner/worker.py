@@ -21,7 +21,7 @@ from typing import Literal
 import numpy as np
 
 from eyechart.core.backend import Batch, Call, Encoding, Generator, Plan, Training
-from eyechart.core.console import say
+from eyechart.core.console import count, say
 from eyechart.core.encoding import Example, Item, Task
 from eyechart.core.errors import BadInput, EyechartError, explain
 from eyechart.core.extensions import is_extension
@@ -134,8 +134,8 @@ class Worker(ExitStack):
         # By the rows' sums, since a mask of every value would be a quarter of the features' size.
         if unusable := int((~found | ~np.isfinite(features.sum(axis=1))).sum()):
             raise EyechartError(
-                f"the features of {unusable:,} training images are NaN or infinite; check the "
-                "weights, and use model.dtype=float32"
+                f"the features of {count(unusable, 'training image')} are NaN or infinite; check "
+                "the weights, and use model.dtype=float32"
             )
         labels = np.array([example.target for example in work.examples], dtype=np.int64)
         self._study.fit(work.fit).finish_probe(

@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 
 from eyechart.benchmarks.answer_format import AnswerFormat
 from eyechart.benchmarks.base import AnySample
-from eyechart.core.console import say
+from eyechart.core.console import count, first_few, say
 from eyechart.core.errors import BadInput
 from eyechart.core.records import Outcome
 from eyechart.inputs.inline_images import is_inline
@@ -50,7 +50,7 @@ def compare_golds(
     others = [row for s, row in pairs if not form.is_gold(s, str(row.fields["label"]))]
     if 0 < len(others) < len(pairs) and not form.is_relabelled:
         say(
-            f"Warning: {len(others):,} of the {len(pairs):,} golds in {others[0].file} differ "
+            f"Warning: in {others[0].file}, {count(len(others), 'gold', 'differ', of=len(pairs))} "
             f"from the data's (first: {others[0].position}). {_SAME_DATA}."
         )
 
@@ -89,10 +89,10 @@ def check_that_answer_is_no_gold(
         return
     file, known = rows[pairs[0][0].id].file, _NO_ANSWERS.union(form.id_columns)
     others = {name: None for sample, _ in pairs for name in rows[sample.id].fields}
-    if candidates := ", ".join(name for name in others if name not in known):
+    if candidates := first_few((name for name in others if name not in known), 20):
         raise BadInput(
             f"In {file}, 'answer' only restates the golds. Name the column that has the model's "
-            f"answers with answer_column= (its other columns: {candidates:.300})."
+            f"answers with answer_column= (its other columns: {candidates})."
         )
     if not all(_is_label(text, sample.gold) for sample, text in pairs):  # which has its own warning
         say(

@@ -10,7 +10,7 @@ from eyechart.benchmarks.answer_format import AnswerFormat, Ids
 from eyechart.benchmarks.base import AnySample, Benchmark
 from eyechart.benchmarks.data import by_subset
 from eyechart.benchmarks.encodable import Encodable
-from eyechart.core.console import count, say
+from eyechart.core.console import count, first_few, say
 from eyechart.core.errors import BadInput, Problems
 from eyechart.core.reasoning import as_opened, may_be_unended, template_opens
 from eyechart.core.records import GenerationInfo, Outcome, SampleId, Subset, to_json_lines
@@ -94,9 +94,9 @@ def import_answers(
         outcomes = list(map(as_opened, outcomes))
     elif unclear := may_be_unended(outcomes):
         say(
-            f"Warning: some answers in {path} end a block of reasoning, but {unclear:,} have no "
-            "tag and are read whole. If those are reasoning that was cut off, give their rows "
-            '"finish": "length".'
+            f"Warning: some answers in {path} end a block of reasoning, but "
+            f"{count(unclear, 'answer', 'have')} no tag. Such an answer is read whole. If it is "
+            'reasoning that was cut off, give its row "finish": "length".'
         )
     if unused := sum(map(len, found.values())) - len(outcomes):
         say(
@@ -198,7 +198,7 @@ def _own_files(benchmark: str, files: list[Path]) -> list[Path]:
     """lmms-eval puts the logs of all of a run's tasks in one folder."""
     own = [file for file in files if f"{task_of_log(file)}_".startswith(f"{benchmark}_")]
     if own and (others := [file.name for file in files if file not in own]):
-        say(f"Note: {benchmark} leaves out the logs of other tasks: {', '.join(others):.500}.")
+        say(f"Note: {benchmark} leaves out the logs of other tasks: {first_few(others)}.")
     return own or files
 
 
@@ -261,6 +261,6 @@ def _explain_absence(path: Path, rows: Mapping[str, Row], origin: str) -> str:
     subsets = sorted({"/".join(SampleId.parse(key, ())[:2]) for key in rows})
     return (
         f"{path} has no answers for {origin}: by its ids and its name, it answers "
-        f"{', '.join(subsets[:9]) or 'nothing'}. "
+        f"{first_few(subsets, 9) or 'nothing'}. "
         "Add them, rename the file, or choose other subsets with subsets=."
     )

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from eyechart.core.console import say
+from eyechart.core.console import count, say
 from eyechart.core.digests import digest, short
 from eyechart.core.encoding import FITTING_VERSION, SPLIT_INTO, Example, Item, Space, Task
 from eyechart.core.errors import BadInput
@@ -82,11 +82,11 @@ class EncoderTask:
         except Unanswerable as error:
             outcomes, signature = [Outcome("", error=str(error))] * len(self.rows), {}
         notes = [*self.task.notes]
-        nouns = ("texts", "training texts", "class prompts")
+        nouns = ("distinct text", "distinct training text", "distinct class prompt")
         for noun, items in zip(nouns, (self.items, self.training, self.prompts), strict=True):
             cut, whole, length = self.encoder.cut_texts(items)
             if cut:
-                notes.append(f"{cut:,} of {whole:,} distinct {noun} were cut to {length} tokens")
+                notes.append(f"{count(cut, noun, 'were', of=whole)} cut to {length} tokens")
         fitting = tuple(map(SignaturePart._make, signature.items()))
         info = GenerationInfo(self.encoder.identity, fitting=fitting, notes=tuple(notes))
         named = (replace(each, id=row.id) for row, each in zip(self.rows, outcomes, strict=True))

@@ -76,7 +76,7 @@ def generate(
             return images
 
         if is_answered(calls):
-            say(f"{name}: the journal already has all {count(len(calls), 'distinct request')}")
+            say(f"{name}: {count(len(calls), 'distinct request', 'are')} already in the journal")
             if not is_follower:
                 _record(evaluations, model)
             return not is_follower

@@ -144,8 +144,8 @@ def _load_and_prompt(
                 evaluations, untranslated = attempt()
     if untranslated:
         raise EyechartError(
-            f"{count(len(untranslated), 'question')} in {untranslated[0].file} and beside it are "
-            "not translated yet. To translate them, run the command with until=prompt."
+            f"{count(len(untranslated), 'question', 'are')} not translated yet, in "
+            f"{untranslated[0].file} or beside it. To translate, run the command with until=prompt."
         )
     return evaluations
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from eyechart.benchmarks.base import AnySample, Benchmark
 from eyechart.benchmarks.data import by_subset
+from eyechart.core.console import count
 from eyechart.core.grouping import grouped
 from eyechart.core.records import AnswerWarning, Outcome, Output, Parsed, SampleCounts
 from eyechart.metrics.tally import Tally
@@ -65,9 +66,7 @@ def _warnings(
 ) -> Iterator[AnswerWarning]:
     """About one subset. There is a row for each output."""
     step, size = benchmark.second_step, len(samples)
-    noun = (
-        "reviews" if step and step.role == "judge" and benchmark.needs_second_model else "answers"
-    )
+    noun = "review" if step and step.role == "judge" and benchmark.needs_second_model else "answer"
     for key, row in rows.items():
         if row.flag:
             yield AnswerWarning("flagged", f"The answer to {key} {row.flag}.")
@@ -79,20 +78,20 @@ def _warnings(
         which = _under_which_rules(list(said.values()))
         examples = ", ".join(map(repr, list(dict.fromkeys(texts))[:_EXAMPLES]))
         text = (
-            f"{len(said):,} of {size:,} {noun} are unreadable{which}, "
+            f"{count(len(said), noun, 'are', of=size)} unreadable{which}, "
             f"such as {examples}. {benchmark.advice_on_unreadable(samples[0].subset)}"
         )
         yield AnswerWarning("malformed", text.strip())
     if unended := sum(each.only_reasons for each in outputs.values()):
         yield AnswerWarning(
             "cut_off",
-            f"{unended:,} of {size:,} answers hold only reasoning, and count as no answer. "
-            "If it was cut off, raise model.reasoning_tokens.",
+            f"{count(unended, 'answer', 'hold', of=size)} only reasoning, which counts as no "
+            "answer. If it was cut off, raise model.reasoning_tokens.",
         )
     cut = sum(each.finish == "length" for each in outputs.values()) - unended
     if cut > _WORRYING_SHARE * size:
-        limit = f"benchmark.{benchmark.name}.max_new_tokens"
-        yield AnswerWarning("cut_off", f"{cut:,} of {size:,} answers were cut off by {limit}.")
+        text = f"{count(cut, 'answer', 'were', of=size)} cut off by benchmark.{benchmark.name}"
+        yield AnswerWarning("cut_off", f"{text}.max_new_tokens.")
     rules = [*next(iter(rows.values())).readings] if rows else []
     alike = grouped(
         (text, rule)
@@ -138,7 +137,7 @@ def _constant(samples: Sequence[AnySample], readings: Sequence[Any], noun: str) 
         return
     if readings[0] is not None and readings[1:] == readings[:-1]:
         reading = repr(readings[0]) if isinstance(readings[0], str) else "the same"
-        yield f"All {len(readings):,} {noun} are read as {reading}{{}}."
+        yield f"All {len(readings):,} {noun}s are read as {reading}{{}}."
         return
     said = Counter(reading for reading in readings if isinstance(reading, str))
     for reading, times in said.most_common(1):

@@ -101,7 +101,7 @@ def _scores(tally: Tally, failed: Mapping[str, Outcome], signer: Signer) -> Iter
     reason = tally.withheld
     if failures:
         reason = (
-            f"{len(failures):,} of {count(len(tally.samples), 'sample')} have no answer "
+            f"{count(len(failures), 'sample', 'have', of=len(tally.samples))} no answer "
             f"(first: {failures[0]}: {failed[failures[0]].error})"
         )
     sources = tuple(dict.fromkeys(sample.subset for sample in tally.samples))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from eyechart.core.backend import Call
-from eyechart.core.console import say
+from eyechart.core.console import count, say
 from eyechart.core.errors import BadInput, EyechartError
 from eyechart.core.reasoning import final, has_reasoning
 from eyechart.core.records import (
@@ -114,7 +114,7 @@ def ask(
     with open_second_model(settings, study) as model:
         known = [each.identity for each in earlier if each.choice == model.choice]
         if questions and model.recall(known, lambda outcomes: not unanswered(outcomes)):
-            say(f"{info.role}: the journal has all {len(questions):,} {_REPLY[info.role]}s")
+            say(f"{info.role}: {count(len(questions), _REPLY[info.role], 'are')} in the journal")
         elif questions:
             reasks = max(question.reasks for question in questions)
             model.announce(listed_calls(unanswered(model.outcomes)), reasks)

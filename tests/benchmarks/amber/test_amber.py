@@ -105,7 +105,7 @@ def test_foreign_text_gets_the_official_zero_and_is_marked(eyechart, amber):
     write_responses("m.jsonl", ["На траве стоит большая птица, а рядом машина.", ""])
     done = eyechart("benchmark=amber", f"data={amber}", "answers=m.jsonl")
     assert (values("generative")["chair"], values("generative", "langdetect")) == (0, {"qc": 0})
-    assert "2 descriptions counted as flawless seem empty or not English" in done.stdout
+    assert "2 descriptions seem empty or not English, which counts as flawless" in done.stdout
     assert "1 response of no detectable language" in done.stdout
 
 
@@ -178,7 +178,7 @@ def test_text_that_nothing_can_read_is_never_a_flawless_description(eyechart, am
     done = eyechart("benchmark=amber_mul", f"data={amber}", "answers=m_de.jsonl")
     assert values("de/generative")["hal"] == 100
     assert "1 scored, 1 malformed" in done.stdout
-    assert "1 of 2 descriptions could not be read, and are left out" in done.stdout
+    assert "1 of 2 descriptions could not be read, and the score is of the rest" in done.stdout
 
     write_responses("m_de.jsonl", [ITALIAN, ""])
     eyechart("benchmark=amber_mul", f"data={amber}", "answers=m_de.jsonl", status=1)

@@ -109,13 +109,13 @@ def test_silence_is_pointed_out_and_unknown_images_are_refused(eyechart, chair):
     rows = {"7": {"image_id": 7, "caption": ""}, "8": {"image_id": 8, "caption": "A cat."}}
     Path("my_test.json").write_text(json.dumps({"overall": {}, "imgToEval": rows}))
     assert (
-        "1 of 2 answers name no object"
+        "1 of 2 answers names no object"
         in eyechart("benchmark=chair", data, "answers=my_test.json").stdout
     )
     assert (result(metric="chair_s")["value"], result(metric="recall")["value"]) == (0, 50)
     write_lines("odd.jsonl", [{"image_id": 7, "caption": ""}, {"image_id": 70, "caption": ""}])
     refused = eyechart("benchmark=chair", data, "answers=odd.jsonl", status=2)
-    assert "no annotations for 1 of the 2 images in odd.jsonl (first: 70)" in refused.stderr
+    assert "no annotations for 1 of 2 images in odd.jsonl (first: 70)" in refused.stderr
 
 
 def test_a_list_of_paths_chooses_among_the_answered_images(eyechart, chair):

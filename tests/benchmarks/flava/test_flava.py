@@ -339,7 +339,7 @@ def test_rows_with_hidden_labels_are_never_scored(eyechart):
     write_lines("mine.jsonl", [{"id": n, "text": "1"} for n in range(3)])
     eyechart("benchmark=sst2", "data=sst2", "answers=mine.jsonl")
     assert (result()["n"], result()["value"]) == (2, 50)
-    assert "not comparable: 1 of 3 rows have no label, and are left out" in result()["notes"]
+    assert "not comparable: 1 of 3 rows is unlabelled and left out" in result()["notes"]
 
 
 def test_vqa_answers_score_as_by_the_official_scorer(eyechart, reference):

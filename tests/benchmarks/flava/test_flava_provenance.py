@@ -186,7 +186,7 @@ def test_cut_texts_are_counted_in_the_score_also_when_nothing_runs(eyechart, roo
     for _ in range(2):
         eyechart(*command)
         assert result()["notes"][-2:] == [
-            "1 of 14 distinct texts were cut to 32 tokens",
+            "1 of 14 distinct texts was cut to 32 tokens",
             "2 of 26 distinct training texts were cut to 32 tokens",
         ]
         monkeypatch.setattr("eyechart.runner.pool.ModelProcess", None)

@@ -202,7 +202,7 @@ def test_a_phrase_in_another_script_must_be_in_its_prompt_too():
 def test_corners_in_place_of_width_and_height_are_named(eyechart, write):
     write("data", [replace(THINGS[1], xywh=[400, 300, 500, 400]), THINGS[0]])
     message = eyechart(*KOSMOS, "until=load", status=2).stderr
-    assert "1 of 2 boxes leave their image" in message
+    assert "1 of 2 boxes is inverted or past the image's edge" in message
     assert "(400, 300, 900, 700) in 640 x 480" in message
     assert "xywh and xyxy may have been mixed up" in message
 

@@ -361,7 +361,7 @@ def test_files_beside_their_own_zip_are_one_submission_unless_they_differ(eyecha
     shutil.move(shutil.make_archive("a", "zip", "answers"), "answers")
     done = eyechart(VSD, write_data(), answers, status=1)
     assert value("z1") == 100
-    assert "6 sentences of task 3 are under four words" in done.stdout
+    assert "task 3 has 6 sentences under four words" in done.stdout
     write_submission([BOOK, PETS], ["edited", "edited"])
     assert "is also answered in" in eyechart(VSD, "data=data", answers, status=2).stderr
 

@@ -169,5 +169,5 @@ def test_features_that_do_not_fit_on_the_device_stay_where_they_are(monkeypatch)
 
 @pytest.mark.parametrize("validation_rows", [0, 10])
 def test_both_parts_need_rows(validation_rows):
-    with pytest.raises(ValueError, match=f"{validation_rows} of 10 are for validation"):
+    with pytest.raises(ValueError, match=f"validation takes {validation_rows} of 10"):
         fit_probe(*blobs(10, 2), validation_rows, 2, "cpu")

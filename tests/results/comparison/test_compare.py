@@ -131,7 +131,7 @@ def test_a_withheld_score_stays_withheld_though_the_shared_samples_are_answered(
     score_pope(eyechart, "c", A_ERRS, failed={39}, status=1)
     score_pope(eyechart, "d", B_ERRS, "limit=10")
     row = one(compare("c", "d").differences, metric="accuracy", value_a=None, difference=None)
-    assert row["reason"].startswith("A has no score: 1 of 40 samples have no answer")
+    assert row["reason"].startswith("A has no score: 1 of 40 samples has no answer")
 
 
 def test_a_score_that_its_readings_no_longer_give_is_refused(eyechart, study, monkeypatch):

@@ -237,7 +237,7 @@ def test_a_warning_leads_to_its_samples(page):
     visit(page)
     warnings = page.get_by_role("region", name="Warnings")
     expect(warnings).to_contain_text("All 12 answers are read as 'positive'.")
-    expect(warnings).to_contain_text("1 of 2 answers were cut off")
+    expect(warnings).to_contain_text("1 of 2 answers was cut off")
     item = warnings.get_by_role("listitem").filter(has_text="The dialect may be wrong")
     item.get_by_role("link").click()
     expect_cards(page, "refcoco/val", "4_0")

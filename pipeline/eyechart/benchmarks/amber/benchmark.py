@@ -203,12 +203,12 @@ def _tally_mentions(
     silent = int((rows[:, amber.MENTIONS] == 0).sum()) - unread
     # The authors' scorer finds nothing in an empty or foreign text, and so nothing wrong.
     foreign = sum(each.get("langdetect") != ENGLISH and not each.get("official") for each in read)
-    left_out = f"{unread:,} of {count(len(members), 'description')} could not be read"
-    caveats = (f"{left_out}, and are left out",) if unread else ()
+    left_out = f"{count(unread, 'description', of=len(members))} could not be read"
+    caveats = (f"{left_out}, and the score is of the rest",) if unread else ()
     if foreign and not (unread or method):
-        flawless = f"{count(foreign, 'description')} counted as flawless"
-        caveats = (f"{flawless} seem empty or not English",)
-    note = f"{silent:,} of {len(members):,} descriptions name no object"
+        suspect = count(foreign, "description", "seem")
+        caveats = (f"{suspect} empty or not English, which counts as flawless",)
+    note = f"{count(silent, 'description', 'name', of=len(members))} no object"
     return Tally(
         members[0].subset,
         "official",

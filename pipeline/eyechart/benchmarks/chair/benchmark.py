@@ -14,6 +14,7 @@ from eyechart.benchmarks.chair.mentions import RULES, Mentions, Vocabulary
 from eyechart.benchmarks.data import Data, Source
 from eyechart.benchmarks.kinds.benchmark import Samples
 from eyechart.benchmarks.views import Fact, ReadingView, SampleView, mentions_reading
+from eyechart.core.console import count
 from eyechart.core.digests import digest, short
 from eyechart.core.records import Output, Parsed, Sample
 from eyechart.metrics.tally import Metric, Tally, by_name, share
@@ -55,7 +56,8 @@ class Chair(Describing):
                 [_count(readings[s.id].get(rule), s.gold[rule]) for s in samples], float
             )
             silent = int((rows[:, _MENTIONS] == 0).sum())
-            note = f"{silent:,} of {len(rows):,} answers name no object, and so count as flawless"
+            share = count(silent, "answer", "name", of=len(rows))
+            note = f"{share} no object, which counts as flawless"
             yield Tally(
                 "all",
                 rule,

@@ -10,6 +10,7 @@ from eyechart.benchmarks.chair.mentions import RULES, Vocabulary
 from eyechart.benchmarks.data import Data, Source, choose_subsets, existing_folders, within
 from eyechart.benchmarks.grounding.annotations import annotations_by_image, read_coco
 from eyechart.benchmarks.joins import index_by
+from eyechart.core.console import count
 from eyechart.core.digests import digest, short
 from eyechart.core.errors import BadInput, Problems
 from eyechart.core.package_data import table_beside
@@ -46,7 +47,7 @@ def load_chair(benchmark: str, source: Source, image_list: Path | None) -> Data[
             found |= _read_golds(files[0], files[1], wanted, vocabulary, source.problems)
     if lacking := [key for key in ids if key not in found]:
         raise BadInput(
-            f"{source.data} has no annotations for {len(lacking):,} of the {len(ids):,} images in "
+            f"{source.data} has no annotations for {count(len(lacking), 'image', of=len(ids))} in "
             f"{origin} (first: {lacking[0]:.60}). Correct the ids, or point {_REMEDY}"
         )
     samples = [

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from eyechart.benchmarks.kinds.benchmark import Texts
 from eyechart.benchmarks.kinds.splits import file_in
+from eyechart.core.console import count
 from eyechart.core.errors import BadInput
 from eyechart.inputs.text import read_text
 
@@ -28,8 +29,8 @@ def agreed(lists: Mapping[Path, Texts]) -> Texts:
             odd = sorted(set(codes) ^ set(theirs))
             cause = f"only one has '{odd[0]}'" if odd else "their order differs"
             raise BadInput(
-                f"{first} has {len(codes):,} classes and {other} has {len(theirs):,}, and {cause}. "
-                "Give every split the same classes."
+                f"{first} has {count(len(codes), 'class')} and {other} has {len(theirs):,}, and "
+                f"{cause}. Give every split the same classes."
             )
     return codes
 
@@ -50,7 +51,7 @@ def name_classes(folder: Path, codes: Texts, are_numbered: bool) -> tuple[Texts,
         )
     if codes and len(lines) != len(codes):
         raise BadInput(
-            f"{file} names {len(lines):,} classes, but the data has {len(codes):,}. "
+            f"{file} names {count(len(lines), 'class')}, but the data has {len(codes):,}. "
             "Give each class one line."
         )
     listed, named = [_plain(code) for code in codes], [_plain(line) for line in lines]

@@ -58,7 +58,7 @@ class FlavaTask(encodable.Encodable):
             caveats[subset] = self._size_caveats(subset, len(whole))
             if kept and (ids := [sample.id for sample in whole if sample.gold is None]):
                 hidden += ids
-                note = f"{len(ids):,} of {len(whole):,} rows have no label, and are left out"
+                note = f"{count(len(ids), 'row', 'are', of=len(whole))} unlabelled and left out"
                 caveats[subset].append(note)
                 say(f"Note: in {origin}, {note}.")
         data = replace(data, samples=samples, subset_caveats=caveats, unscored_ids=sorted(hidden))
@@ -74,7 +74,7 @@ class FlavaTask(encodable.Encodable):
         if TRAIN not in self.sizes:
             caveats += self._size_caveats(TRAIN, whole)
         elif whole not in (published := self.sizes[TRAIN]):
-            caveats.append(f"it has {whole:,} training rows, and the paper {published[0]:,}")
+            caveats.append(f"it has {count(whole, 'training row')}, and the paper {published[0]:,}")
         limit, splits, training = self.train.limit or source.limit, by_subset(data.training), []
         for split in (TRAIN, VALIDATION):
             rows, origin = splits.get(split, []), f"{self.name}'s {split} split"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from eyechart.benchmarks.joins import index_by
 from eyechart.core.boxes import Box, Size
-from eyechart.core.console import say
+from eyechart.core.console import count, say
 from eyechart.core.errors import Problems
 from eyechart.inputs.rows import Row, read_document, without
 
@@ -42,7 +42,7 @@ def check_boxes(boxes: Iterable[tuple[Row, Box, Size]], order: str, problems: Pr
         example = _shown(*boxes[-1])
         problems.add(f"No box reaches past pixel 2; {example}. Give pixels, not fractions.")
     strays = [(row, box, size) for row, box, size in boxes if _is_stray(box, size)]
-    summary = f"{len(strays):,} of {len(boxes):,} boxes leave their image or are inverted"
+    summary = f"{count(len(strays), 'box', 'are', of=len(boxes))} inverted or past the image's edge"
     if len(strays) > _MOST_STRAYS * len(boxes):
         problems.add(
             f"{summary}; {_shown(*strays[0])}. This format holds {order}, in pixels: "

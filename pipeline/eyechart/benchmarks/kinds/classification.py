@@ -21,7 +21,7 @@ from eyechart.benchmarks.kinds.table import Query, TableBenchmark
 from eyechart.benchmarks.rules.answers import normalised, options_called
 from eyechart.benchmarks.rules.labels import read_label
 from eyechart.benchmarks.rules.wrappers import read_stated
-from eyechart.core.console import count, say
+from eyechart.core.console import count, first_few, say
 from eyechart.core.digests import digest, digest_bytes, short
 from eyechart.core.encoding import Example, Task
 from eyechart.core.errors import BadInput, unknown
@@ -124,7 +124,7 @@ class TableClassification(Classification, TableBenchmark):
                 return self.query(entry), by_index(entry, labels, self.answer_format)
             if folded(name := entry.cell("answer")) not in known:
                 hint = " If it is an index, set answer_format: index_from_0 or index_from_1."
-                raise entry.error(unknown("class", name, labels)[:300] + hint * name.isdigit())
+                raise entry.error(unknown("class", name, labels) + hint * name.isdigit())
             return self.query(entry), known[folded(name)]
 
         extras = {**data.extras, "labels": list(labels)}
@@ -164,7 +164,7 @@ class TableClassification(Classification, TableBenchmark):
         if len(labels := self.classes or tuple(spellings[name] for name in sorted(spellings))) < 2:
             raise BadInput(f"{self.name} needs two classes or more. List them under classes:.")
         if not self.classes:
-            say(f"{self.name}: the data has {len(labels):,} classes: {'; '.join(labels):.300}")
+            say(f"{self.name}: the data has {len(labels):,} classes: {first_few(labels, 20)}")
             if needs_names and all(map(str.isdigit, labels)):
                 raise BadInput(
                     f"The classes of {self.name} are numbers. Name them with classes: [...] and "

@@ -24,7 +24,7 @@ from eyechart.benchmarks.rules import answers
 from eyechart.benchmarks.rules.choices import read_choice
 from eyechart.benchmarks.rules.wrappers import with_boxes, without_latex
 from eyechart.benchmarks.rules.yes_no import read_verdict
-from eyechart.core.console import say
+from eyechart.core.console import first_few, say
 from eyechart.core.digests import digest, short
 from eyechart.core.errors import BadInput
 from eyechart.core.records import Output, Sample, SignaturePart, Stage
@@ -221,8 +221,8 @@ class MultipleChoice(Question):
             )
         if not found:
             raise entry.error(
-                f"the answer '{given}' is not among its options ({'; '.join(options):.200}). Give "
-                f"a letter from A to {letters[-1]}, or an option's text."
+                f"the answer '{given}' is not among its options ({first_few(map(repr, options))}). "
+                f"Give a letter from A to {letters[-1]}, or an option's text."
             )
         return found.pop()
 

@@ -18,7 +18,7 @@ from eyechart.benchmarks.kinds.columns import (
     golds,
     header_names,
 )
-from eyechart.core.console import count, say
+from eyechart.core.console import count, first_few, say
 from eyechart.core.errors import BadInput, Problems, unknown
 from eyechart.inputs.image_files import Packed, find_in, inspect_images, with_usual_subfolders
 from eyechart.inputs.inline_images import InlineImages, is_inline, with_shared_images
@@ -140,7 +140,7 @@ class Sheet:
         used = {*shown.values()}.union(*self.columns.values())
         if unused := [name for name in self.names if name not in used]:
             say(
-                f"Note: these columns of {self.file} are not used: {', '.join(unused):.300}. To "
+                f"Note: these columns of {self.file} are not used: {first_few(unused, 20)}. To "
                 "use a column, name it in columns: or prompt:."
             )
         return shown

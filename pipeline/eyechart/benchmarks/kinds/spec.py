@@ -152,7 +152,7 @@ class BenchmarkSpec:
 
     def _with_unread(self, tally: Tally, name: str, unread: Array, readings: Readings) -> Tally:
         """The authors' rules have a grade for an unreadable verdict, and ours leaves it out."""
-        note = f"the {name} rule cannot read {unread.sum():,} of {unread.size:,} verdicts"
+        note = f"the {name} rule cannot read {count(unread.sum(), 'verdict', of=unread.size)}"
         is_many, has_default = unread.mean() > MOST_LEFT_OUT, bool(self.rules[name].guess)
         grades = (own.get(n) for own in readings.values() for n in self.readers)
         if not any(any(each) if isinstance(each, tuple) else each for each in grades):

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from eyechart.core.console import say
+from eyechart.core.console import first_few, say
 from eyechart.core.errors import BadInput
 from eyechart.core.grouping import grouped
 from eyechart.core.settings import Section
@@ -190,7 +190,7 @@ def _one_table(names: Iterable[str], config: str | None, split: str | None, at: 
     fitting = {series for series in fitting if is_a(PurePath(series), TABLES)} or fitting
     if len(fitting) == 1:
         return sorted(tables[fitting.pop()], key=lambda name: (len(name), name))
-    listed = ", ".join(sorted(fitting or tables)[:20]) or "none"
+    listed = first_few(sorted(fitting or tables), 20) or "none"
     if fitting:
         choice = "config:" if split else "data: or split:"
         raise BadInput(f"{at} has several tables: {listed}. Choose one with {choice}.")

@@ -26,7 +26,7 @@ from eyechart.benchmarks.kinds.table import Query, TableBenchmark
 from eyechart.benchmarks.samples import SampleFields, read_samples
 from eyechart.benchmarks.standard import PROTOCOLS
 from eyechart.benchmarks.views import Fact, ReadingView, SampleView, plain_reading
-from eyechart.core.console import count, say
+from eyechart.core.console import count, first_few, say
 from eyechart.core.errors import BadInput, Problems, unknown
 from eyechart.core.records import Output, Parsed, ParsingInfo, Request, Sample
 from eyechart.inputs.other_tools import VLMEVALKIT, AnswerRow
@@ -125,7 +125,7 @@ class StandardBenchmark(TableBenchmark):
         if lacking:
             raise BadInput(
                 f"{sheet.file} lacks {self.name}'s {count(len(lacking), 'column')} "
-                f"{', '.join(lacking).replace('|', ' or ')}. It has {', '.join(sheet.names):.300}."
+                f"{', '.join(lacking).replace('|', ' or ')}. It has {first_few(sheet.names, 20)}."
             )
         if ids := [name for name in (*self.spec.ids, "index") if name in sheet.names]:
             sheet.columns = {**sheet.columns, "id": (ids[0],)}

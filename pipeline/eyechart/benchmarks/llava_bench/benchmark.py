@@ -12,6 +12,7 @@ from eyechart.benchmarks.joins import ids_across_subsets
 from eyechart.benchmarks.llava_bench.files import CATEGORIES, RELEASES, Brief, load_llava_bench
 from eyechart.benchmarks.rules.reviews import read_careful, read_official
 from eyechart.benchmarks.views import Fact, ReadingView, SampleView
+from eyechart.core.console import count
 from eyechart.core.records import (
     Judging,
     Output,
@@ -109,7 +110,7 @@ class Reviewed(Benchmark):
             for rule in self.rules:
                 counts = scores.count([readings[sample.id].get(rule) for sample in members])
                 missing, total, too_many = scores.left_out(counts)
-                note = f"the {rule} rule cannot read {missing:,} of {total:,} verdicts"
+                note = f"the {rule} rule cannot read {count(missing, 'verdict', of=total)}"
                 yield Tally(
                     subset,
                     rule,

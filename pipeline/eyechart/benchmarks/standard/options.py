@@ -7,6 +7,7 @@ from string import ascii_uppercase as LETTERS
 
 from eyechart.benchmarks.kinds.benchmark import Texts
 from eyechart.benchmarks.kinds.cells import Entry
+from eyechart.core.console import count
 from eyechart.inputs.rows import storable
 
 
@@ -36,5 +37,5 @@ def gold_letter(row: Entry, options: Texts) -> str:
     given, letters = row.text_in("answer"), LETTERS[: len(options)]
     forms = {form: letter for index, letter in enumerate(letters) for form in (letter, str(index))}
     if len(options) < 2 or given not in forms:
-        raise row.error(f"the answer '{given}' is not among its {len(options)} options.")
+        raise row.error(f"the answer '{given}' is not among its {count(len(options), 'option')}.")
     return forms[given]

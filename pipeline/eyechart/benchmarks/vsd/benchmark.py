@@ -19,7 +19,7 @@ from eyechart.benchmarks.vsd.records import SENTENCES, Kind, Pair, Question, Rea
 from eyechart.benchmarks.vsd.rules import read_relation, read_sentence, read_three
 from eyechart.benchmarks.vsd.scores import DEFAULT, RULES, tally_splits
 from eyechart.core.boxes import Box, iou
-from eyechart.core.console import say
+from eyechart.core.console import count, say
 from eyechart.core.digests import digest, short
 from eyechart.core.errors import BadInput
 from eyechart.core.records import ImageFile, Output, Parsed, Stage, Turn
@@ -118,9 +118,9 @@ class Vsd(Grounded):
             boxes[sample.image] |= dict.fromkeys(thing.box for thing in sample.query.things)
         if astray := [n for n, own in boxes.items() if any(_is_astray(b, sizes[n]) for b in own)]:
             say(
-                f"Warning: on {len(astray):,} of {len(sizes):,} images a box lies mostly outside "
-                f"(first: {astray[0]}). Check that they are the originals, and that boxes are "
-                "[ymin, ymax, xmin, xmax]."
+                f"Warning: on {count(len(astray), 'image', of=len(sizes))} a box lies mostly "
+                f"outside (first: {astray[0]}). Check that they are the originals, and that boxes "
+                "are [ymin, ymax, xmin, xmax]."
             )
         outlines = {name: tuple(own) for name, own in boxes.items() if self.draw_boxes}
         drawn = outline_images(images, outlines, folders, study) if outlines else {}

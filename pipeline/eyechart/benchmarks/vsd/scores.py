@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from eyechart.benchmarks.data import by_subset
 from eyechart.benchmarks.vsd.records import RELATIONS, SENTENCES, Readings, VsdSample, sentences_of
+from eyechart.core.console import count
 from eyechart.core.records import SignaturePart
 from eyechart.metrics import bleu, labels
 from eyechart.metrics.means import Figures, combine
@@ -137,7 +138,7 @@ def _mbleu(rows: Rows) -> Iterator[Tally]:
 
     counts = np.array([against_others(row.sentences) for row in rows], float)
     short = sum(0 < len(text.split()) < 4 for row in rows for text in row.sentences)
-    note = f"{short:,} sentences of task 3 are under four words, which mbleu4 takes for diverse"
+    note = f"task 3 has {count(short, 'sentence')} under four words, which mbleu4 takes for diverse"
     is_worrying = short > _WORRYING_SHARE * SENTENCES * len(rows)
     yield _tally(DEFAULT, "mbleu4", rows, counts, mean_of_corpora, note if is_worrying else "")
     yield _mean("sentence_mbleu", "mbleu4", rows, bleu.bleu4(counts).mean(axis=1))
@@ -173,7 +174,8 @@ def _share(metric: str, rows: Rows, found: Sequence[int], remark: str) -> Tally:
     """The share of sentences that are empty or repeated. mBLEU takes empty ones for diverse."""
     totals = [len(row.sentences) for row in rows]
     counts = np.column_stack([found, totals])
-    note = f"{sum(found):,} of {sum(totals):,} sentences are {metric}{remark}" if any(found) else ""
+    share = count(sum(found), "sentence", "are", of=sum(totals))
+    note = f"{share} {metric}{remark}" if any(found) else ""
     return _tally(DEFAULT, metric, rows, counts, lambda s: percent(s[..., 0], s[..., 1]), note)
 
 
@@ -246,6 +248,6 @@ def _by_relation(whole: Tally, readings: Readings) -> Iterator[Tally]:
                 labels.of_label(whole.statistics, index),
                 metrics,
                 frozenset(metrics),
-                withheld=f"{unanswered:,} triples have no answer" if unanswered else None,
+                withheld=f"{count(unanswered, 'triple', 'have')} no answer" if unanswered else None,
                 images=[sample.image for sample in whole.samples],
             )

@@ -45,7 +45,7 @@ def _compared(row: Lead, a: Finding, b: Finding) -> Lead:
     verdict = f"is lost in {lost}" if lost else f"holds in {len(gaps)}"
     start = f"{side}'s lead in {row.metric} {verdict} of {others}" if lead else "Neither leads"
     summary = (
-        f"{start}. On these {a.baseline.n:,} samples B - A is {lead:+z.2f}, and then from "
+        f"{start}. On {count(a.baseline.n, 'sample')} B - A is {lead:+z.2f}, and then from "
         f"{min(gaps):+z.2f} to {max(gaps):+z.2f}. This goes by sign, and tests no significance."
     )
     holds = not lost if lead else None

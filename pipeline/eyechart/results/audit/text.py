@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.parse import urlencode
 
-from eyechart.core.console import first_few, printable
+from eyechart.core.console import count, first_few, printable
 from eyechart.core.grouping import grouped
 from eyechart.metrics.main_score import main_subsets
 from eyechart.results.terminal import interval_cell, number_cell, print_table
@@ -64,7 +64,7 @@ def _meaning(audit: Audit, row: Finding) -> Iterator[str]:
     elif row.chance is not None:
         yield f"Guessing gives {row.chance:.2f}."
     if row.unchanged:
-        yield f"The check could not change {row.unchanged:,} of the {score.n:,} questions."
+        yield f"The check could not change {count(row.unchanged, 'question', of=score.n)}."
 
 
 def print_audits(audits: Iterable[Audit], report: Path | None) -> None:

@@ -9,6 +9,7 @@ from itertools import islice
 
 from pydantic_core import to_json
 
+from eyechart.core.console import count
 from eyechart.core.digests import digest_bytes
 
 THINNED_TO = 400  # rows, about
@@ -36,7 +37,7 @@ class Texts:
         if text is None:
             return None
         if (more := len(text) - LONGEST_TEXT) > 0:
-            text = f"{text[:LONGEST_TEXT]}… [{more:,} more characters]"
+            text = f"{text[:LONGEST_TEXT]}… [{count(more, 'more character')}]"
         text = text.replace(_ROW_END, "␞").replace(_TEXT_END, "␟")
         return f"{_TEXT_END}{self._numbers.setdefault(text, len(self._numbers))}"
 
