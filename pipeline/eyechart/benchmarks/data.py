@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, Generic
 
 from eyechart.core.boxes import Size
-from eyechart.core.console import count
 from eyechart.core.errors import BadInput, Problems, unknown
 from eyechart.core.grouping import grouped
 from eyechart.core.records import Caveat, Gold, Query, Sample, Stage
@@ -99,4 +98,4 @@ def size_caveats(size: int, published: Collection[int]) -> list[str]:
     if size in published:
         return []
     sizes = " or ".join(f"{number:,}" for number in published)
-    return [f"the data has {count(size, 'sample')} where the published split has {sizes}"]
+    return [f"the data has {size:,} samples where the published split has {sizes}"]
