@@ -142,6 +142,7 @@ def test_the_main_table_has_one_number_a_benchmark_with_its_marks_and_a_label(ey
     write_questions(splits=splits)
     score_pope(eyechart, "both", {0, 2, 4, 6, 8}, splits=splits)
     score_pope(eyechart, "trial", (), "limit=2", splits=splits)
+    score_pope(eyechart, "trial", (), "limit=2")  # one split again, which adds no column
     write_lines("sums.jsonl", [{"question": f"{n} + 1?", "answer": n + 1} for n in range(4)])
     Path("sums.yaml").write_text("kind: short_answer\ndata: sums.jsonl")
     for model in ("both", "other"):
