@@ -51,7 +51,7 @@ class Processing:
             say(
                 f"Warning: {model.name} is a {config.model_type}, with the dialect {model.dialect}."
             )
-        if model.dialect and self.sees and self.crops:
+        if model.dialect not in (None, "llava_1_5", "shikra") and self.sees and self.crops:
             say(
                 f"Note: the processor of {model.name} crops images that are not square. Boxes will "
                 "be off, unless the dialect pads them first (as llava_1_5 and shikra do)."

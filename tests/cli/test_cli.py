@@ -42,6 +42,7 @@ from support.compared import score_pope, write_questions
         ("data=a${b}", "data: Interpolation key 'b' not found. Write \\${ for a"),
         ("data=a,b", "data=a,b gives several values. Add -m"),
         ("limit=1,2", "limit=1,2 gives several values. Add -m"),
+        ("-m limit=1,2 --cfg job", "Leave out -m"),
         ("staus", "Did you mean status?"),
         ("audti", "Did you mean audit?"),
         ("status", "runs holds no runs"),

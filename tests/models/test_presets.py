@@ -68,6 +68,12 @@ def test_llava_1_5_gets_what_its_authors_vicuna_v1_conversation_writes(tiny, tur
     assert text == expected.replace("<image>", "<image>" * 16)
 
 
+def test_a_cropping_processor_gets_a_note_unless_the_dialect_pads(tiny, capfd):
+    for preset, is_noted in (("llava_1_5_7b", False), ("gemini", True)):
+        processing(preset, tiny("llava"))
+        assert ("Boxes will be off" in capfd.readouterr().err) == is_noted
+
+
 @pytest.mark.parametrize(
     ("turns", "system", "expected"),
     [

@@ -110,7 +110,8 @@ def test_ids_that_could_be_any_splits_are_refused(score):
 
 
 def test_a_file_named_for_another_split_is_not_scored_as_this_one(score):
-    assert "has no answers for" in score(PERFECT, name="a_random.jsonl", status=2).stderr
+    said = score(PERFECT, name="a_random.jsonl", status=2).stderr
+    assert "no answers for pope/popular: by its ids and its name, it answers pope/random" in said
 
 
 def test_a_limited_run_takes_a_whole_file_or_just_its_own_answers(score):

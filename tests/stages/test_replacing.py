@@ -22,7 +22,7 @@ def test_a_trial_prints_and_exports_its_own_and_leaves_the_full_run_everywhere(
     eyechart(*command)
     full, page = results(), Path("runs/report.html").read_bytes()
     trial = eyechart(*command, "limit=1", "export=trial.jsonl")
-    assert "limit=1 keeps 4 of 12" in trial.stdout
+    assert "limit=1 keeps 4 of 12 samples in a subset" in trial.stdout
     assert "the results keep the earlier scores of replay on pope" in trial.stderr
     assert len(read_lines("trial.jsonl")) == 12
     assert (results(), Path("runs/report.html").read_bytes()) == (full, page)

@@ -70,6 +70,8 @@ def dispatch(arguments: list[str]) -> Any:
 
     if flags.help:
         return print(catalog.help_text())
+    if (flags.cfg or flags.info) and {"-m", "--multirun"} & {*options}:
+        raise BadInput("--cfg and --info show one job. Leave out -m, and give each key one value.")
     if first == "list":
         return print(printable(catalog.listing(words[1:], flags.config_dir)))
     if first and first in _COMMANDS:

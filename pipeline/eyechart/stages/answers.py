@@ -56,15 +56,14 @@ def import_answers(
         is_drawn = any(sample.weight > 1 for sample in members[subset])
         if is_drawn and is_export and given.keys() >= set(expected):
             continue  # a larger draw holds this one
-        origin = origins.get(subset, subset)
         if given:
             whole = [*subsets[subset]] if len(given) > len(expected) else expected
-            fault = _explain_mismatch(given, whole, subset, origin)
+            fault = _explain_mismatch(given, whole, subset, origins.get(subset, subset))
             if is_export:
                 fault += " Give the limit= or sample= that this export was made with, if any."
             problems.add(f"{place}{fault}\n{form.advice_on_mismatch(subset)}".strip())
         else:
-            problems.add(place + _explain_absence(path, rows, origin))
+            problems.add(place + _explain_absence(path, rows, f"{benchmark.name}/{subset}"))
 
     outcomes, sources = [], dict[tuple[str, str], None]()
     caveats: dict[tuple[str, str], None] = {}
@@ -257,10 +256,10 @@ def _explain_mismatch(
     )
 
 
-def _explain_absence(path: Path, rows: Mapping[str, Row], origin: str) -> str:
+def _explain_absence(path: Path, rows: Mapping[str, Row], wanted: str) -> str:
     subsets = sorted({"/".join(SampleId.parse(key, ())[:2]) for key in rows})
     return (
-        f"{path} has no answers for {origin}: by its ids and its name, it answers "
+        f"{path} has no answers for {wanted}: by its ids and its name, it answers "
         f"{first_few(subsets, 9) or 'nothing'}. "
         "Add them, rename the file, or choose other subsets with subsets=."
     )

@@ -73,7 +73,7 @@ def load(benchmark: Benchmark, source: Source) -> Loaded:
         caveats = [Caveat("protocol", c) if isinstance(c, str) else c for c in reasons]
         if len(kept) < len(whole):
             why = f"limit={limit} keeps {len(kept):,} of {len(whole):,} samples"
-            caveats.insert(0, Caveat("limited", why))
+            caveats.insert(0, Caveat("limited", f"{why} in a subset" if len(groups) > 1 else why))
         if source.sample:
             kept = _draw(benchmark, whole, source.sample, source.seed)
         lines.append(to_json_lines(kept, benchmark.sample_type))

@@ -117,6 +117,8 @@ def test_subsets_may_name_a_language_each(eyechart, pope):
 
 def test_a_further_language_is_one_file_and_the_study_keeps_it(eyechart, pope, replay):
     write_translated_pope(pope, ["it"], ["popular"])
+    said = eyechart("benchmark=pope_mul", f"data={pope}", "until=load").stderr
+    assert "leaving out the data's questions in 'it', for lack of a language file" in said
     Path("mine/language").mkdir(parents=True)
     Path("mine/language/it.yaml").write_text(
         'name: Italian\nofficial:\n  yes: sì\n  no: no\nsuffix: " Rispondi."\n',

@@ -62,10 +62,8 @@ class MultilingualPope(Multilingual):
         listed = sorted(root.glob("multi[-_]lingual/*/*/*.json*")) if root else ()
         files = grouped((f.parent.name.casefold(), f) for f in listed if not is_litter(f))
         if (undefined := sorted(files.keys() - self.languages)) and not source.languages:
-            say(
-                f"Note: the data also has {', '.join(undefined)}, which no language file defines, "
-                "and which is left out."
-            )
+            codes = ", ".join(map(repr, undefined))
+            say(f"Note: leaving out the data's questions in {codes}, for lack of a language file.")
         found = {code: by_subset_of_file(files.get(code, ())) for code in self.languages}
         return {code: own for code, own in found.items() if own}
 
