@@ -21,9 +21,10 @@ def write_examples(folder):
     (folder / "photos").symlink_to(Path(find_spec("skimage").origin).parent / "data")
 
 
-def commands():
-    blocks = re.findall(r"```sh\n(.*?)```", _text(), re.DOTALL)
-    return [shlex.split(line, comments=True) for block in blocks for line in block.splitlines()]
+def commands(text=None):
+    blocks = re.findall(r"```sh\n(.*?)```", _text() if text is None else text, re.DOTALL)
+    lines = "".join(blocks).replace("\\\n", "").splitlines()
+    return [shlex.split(line, comments=True) for line in lines]
 
 
 def command(*words):
