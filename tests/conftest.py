@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import sys
@@ -12,6 +13,8 @@ from eyechart.cli import command as cli
 from eyechart.core.errors import BadInput
 from support.chat_server import ChatServer
 from support.commands import Finished
+from support.in_process import PROCESS, InProcess
+from support.parsed_once import remember_parses
 from support.replay import Replay
 from support.samples import write_pope
 
@@ -22,12 +25,22 @@ settings.load_profile("seeded")
 SLOW = {"slow", "slow_setup", "weights", "browser", "cluster", "copy_of_release", "spice_jars"}
 # With one of these, a test takes about a second. The first few in each file are not marked as slow,
 # so that the quick run still reaches the workers, the engines and the scorers' tools.
-COSTLY = {"java", "nltk", "replay", "serve", "tiny", "in_process"}
+COSTLY = {"java", "nltk", "replay", "serve", "tiny", "runs_encoder"}
 COSTLY_TESTS_KEPT = 2
 
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="count a skipped test as failed")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    gc.disable()  # importing torch and transformers makes a million objects, and all of them stay
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m selects
@@ -69,6 +82,13 @@ def pytest_runtest_makereport(item):
     return report
 
 
+@pytest.fixture(scope="session", autouse=True)
+def parsed_once():
+    with pytest.MonkeyPatch.context() as patch:
+        remember_parses(patch)
+        yield
+
+
 @pytest.fixture(scope="session")
 def slow_setup():
     """A fixture cannot be marked. One that takes long asks for this, and its tests become slow."""
@@ -84,10 +104,13 @@ def reference():
 
 
 @pytest.fixture
-def eyechart(tmp_path, monkeypatch, capfd):
+def eyechart(tmp_path, monkeypatch, capfd, request):
     """Runs the command line within this process, in an empty working folder."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HYDRA_FULL_ERROR", "1")
+    # A command waits for the disk some 50 times. Child processes and tests/store still do.
+    if request.path.parent.name != "store":
+        monkeypatch.setattr(os, "fsync", os.fstat)
 
     def run(*arguments, status=0):
         monkeypatch.setattr(sys, "argv", ["eyechart", *map(str, arguments)])
@@ -103,6 +126,12 @@ def eyechart(tmp_path, monkeypatch, capfd):
         return finished
 
     return run
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """For tests of what a model is asked and how it is scored, rather than of its process."""
+    monkeypatch.setattr(PROCESS, InProcess)
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ from eyechart import BadInput, EvaluateOnSave
 from support.commands import read_lines, result, results
 from support.manual import DOCS
 
+pytestmark = pytest.mark.usefixtures("in_process")
 REQUESTS = 4  # of one image in one subset
 
 

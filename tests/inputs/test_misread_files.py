@@ -9,6 +9,8 @@ from eyechart.benchmarks.answer_format import ids_of_one_subset
 from eyechart.inputs.rows import Row
 from support.commands import read_lines, result, results, write_lines
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 @pytest.fixture
 def run(eyechart):

@@ -14,6 +14,7 @@ from support.commands import journalled, result, write_lines
 from support.engines import call, load_engine, outcomes_of
 from support.samples import noise
 
+pytestmark = pytest.mark.usefixtures("in_process")
 PRESETS = files("eyechart.conf") / "model"
 IMAGE = Picture("digest")
 QUESTION = (Turn("user", (IMAGE, "Is there a cat?")),)

@@ -5,15 +5,9 @@ import json
 import pytest
 
 from support.commands import read_lines, result, results
-from support.encoder_runs import InProcess
 
-pytestmark = pytest.mark.weights
+pytestmark = [pytest.mark.weights, pytest.mark.usefixtures("in_process")]
 CIFAR = "airplane automobile bird cat deer dog frog horse ship truck"
-
-
-@pytest.fixture(autouse=True)
-def in_process(monkeypatch):
-    monkeypatch.setattr("eyechart.runner.pool.ModelProcess", InProcess)
 
 
 def vector(reference, name):

@@ -6,6 +6,7 @@ from support.commands import read_lines, result, results, write_lines
 from support.report_page import answers_of
 from support.samples import pope_rows
 
+pytestmark = pytest.mark.usefixtures("in_process")
 PERFECT = [
     {"question_id": row["question_id"], "text": row["label"]} for row in pope_rows("popular")
 ]

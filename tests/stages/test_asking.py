@@ -19,6 +19,7 @@ from support.hallucination_data import write_amber, write_mme
 from support.report_page import answers_of
 from support.samples import noise
 
+pytestmark = pytest.mark.usefixtures("in_process")
 SAMPLED = ("sampling.temperature=0.7", "sampling.repeats=3")
 BOX = '{"bbox_2d": [0, 0, 999, 999]}'
 ACCURACY = {"metric": "accuracy", "subset": "random"}

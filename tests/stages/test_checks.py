@@ -22,6 +22,7 @@ from support.chat_server import error
 from support.commands import read_lines, result, results, write_lines
 from support.hallucination_data import write_mme
 
+pytestmark = pytest.mark.usefixtures("in_process")
 FIELDS = "model benchmark subset check metric baseline value difference ci_low ci_high"
 THIRD = pytest.approx(100 / 3)
 

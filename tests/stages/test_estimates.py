@@ -51,7 +51,7 @@ def sorted_quiz(replay):
     return (quiz(["yes"] * 300 + ["no"] * 100), *replay.arguments)
 
 
-def test_an_estimate_is_marked_wherever_it_shows(eyechart, replay, sorted_quiz):
+def test_an_estimate_is_marked_wherever_it_shows(eyechart, replay, sorted_quiz, in_process):
     shown = eyechart(*sorted_quiz, "sample=8").stdout
     assert numbers(replay.take_calls()) == first(8)
     row, value = result(**ACCURACY), 100 * sum(number < 300 for number in first(8)) / 8
@@ -71,7 +71,9 @@ def test_an_estimate_is_marked_wherever_it_shows(eyechart, replay, sorted_quiz):
     }
 
 
-def test_a_full_run_reuses_the_draw_and_no_estimate_replaces_it(eyechart, replay, sorted_quiz):
+def test_a_full_run_reuses_the_draw_and_no_estimate_replaces_it(
+    eyechart, replay, sorted_quiz, in_process
+):
     eyechart(*sorted_quiz, "sample=8", "seed=3")
     eyechart(*sorted_quiz)
     assert numbers(replay.take_calls()) == list(range(400))
@@ -214,7 +216,9 @@ def test_a_failure_a_crash_and_shards_change_no_stop(eyechart, replay, sorted_qu
     assert numbers(early + replay.take_calls()) == calls
 
 
-def test_an_audit_checks_the_draw_at_which_the_plain_run_stopped(eyechart, replay, sorted_quiz):
+def test_an_audit_checks_the_draw_at_which_the_plain_run_stopped(
+    eyechart, replay, sorted_quiz, in_process
+):
     keys = ("checks=[wording]", "wordings=[Briefly]", "precision=15", "export=rows.jsonl")
     eyechart("audit", *sorted_quiz, *keys)
     assert numbers(replay.take_calls()) == sorted(first(50) * 2)
@@ -223,7 +227,9 @@ def test_an_audit_checks_the_draw_at_which_the_plain_run_stopped(eyechart, repla
     assert row["share_asked"] == 50 / 400
 
 
-def test_a_served_judge_reviews_each_drawn_answer_once(eyechart, replay, sorted_quiz, serve):
+def test_a_served_judge_reviews_each_drawn_answer_once(
+    eyechart, replay, sorted_quiz, serve, in_process
+):
     """It gives the answer 4 or 8 against the reference's 8, so the full score is 75."""
     judge = serve(lambda received: "8 4" if re.search(r"Q\d*[13579]\?", received.text) else "8 8")
     Path("quiz.yaml").write_text("kind: judged\ndata: quiz.jsonl\n")
@@ -236,7 +242,7 @@ def test_a_served_judge_reviews_each_drawn_answer_once(eyechart, replay, sorted_
     assert row["ci95"][0] < 75 < row["ci95"][1]
 
 
-def test_a_failed_call_ends_the_asking_until_the_command_is_repeated(eyechart, serve):
+def test_a_failed_call_ends_the_asking_until_the_command_is_repeated(eyechart, serve, in_process):
     faults = [error(400, "no")]
     server = serve(lambda received: faults.pop() if faults else "Yes")
     command = (quiz(["yes"] * 300 + ["no"] * 100), *served(server), "precision=7")

@@ -6,6 +6,8 @@ import pytest
 
 from support.commands import results
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 @pytest.fixture
 def both(pope, replay):

@@ -15,6 +15,7 @@ import pytest
 from support.commands import read_lines, result, results, write_lines
 from support.samples import ABSENT, noise
 
+pytestmark = pytest.mark.usefixtures("in_process")
 LOGS = Path(__file__).parent / "lmms_eval"
 POPE_LOG = "20261230_124840_samples_pope.jsonl"
 NOT_THERE = {

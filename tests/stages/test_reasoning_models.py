@@ -10,6 +10,7 @@ from support.commands import journalled, read_lines, result, results, write_line
 from support.report_page import answers_of
 from support.samples import pope_rows
 
+pytestmark = pytest.mark.usefixtures("in_process")
 ROWS = pope_rows("popular")
 MUSING = "No, it is not a bird. Yes, perhaps."
 

@@ -4,11 +4,14 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
+
 import eyechart as api
 from eyechart.benchmarks.pope.benchmark import Pope
 from support.commands import read_lines, result, results, write_lines
 from support.compared import csv_rows, score_pope, write_questions
 
+pytestmark = pytest.mark.usefixtures("in_process")
 SPLITS = ("random", "popular")
 
 

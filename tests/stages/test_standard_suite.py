@@ -10,6 +10,8 @@ from support import standard_data
 from support.commands import result, results, write_lines
 from support.compared import csv_rows
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 @pytest.mark.slow
 def test_the_model_loads_once_and_missing_data_stops_only_its_benchmark(eyechart, replay):

@@ -6,6 +6,7 @@ from support.chat_server import completion, error
 from support.commands import read_lines, result, write_lines
 from support.hallucination_data import write_amber, write_mme, write_responses
 
+pytestmark = pytest.mark.usefixtures("in_process")
 QUESTIONS = Path("runs/questions/mme_mul_de.jsonl")
 TO_ENGLISH = {
     "Ein Hund läuft fröhlich über das Gras.": "A dog runs happily over the grass.",

@@ -9,6 +9,7 @@ from eyechart.metrics.amber import GENERATIVE, SIMILAR, Objects, count_mentions
 from support.commands import read_lines, result, results, write_lines
 from support.hallucination_data import write_amber, write_responses
 
+pytestmark = pytest.mark.usefixtures("in_process")
 CLEAN, INVENTED = "A dog runs on the ground.", "A dog watches a bird near a sign and a car."
 
 

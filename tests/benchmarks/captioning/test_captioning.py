@@ -13,6 +13,7 @@ from support.flava_data import picture
 from support.samples import noise
 from support.standard_data import embedded, write_split
 
+pytestmark = pytest.mark.usefixtures("in_process")
 NOCAPS_COMMIT = "a26b3fe1e0021164ec430c57c48085d58f2fe922"
 
 

@@ -20,11 +20,11 @@ from eyechart.inputs.templates import read_templates
 from eyechart.store.features import Features
 from support import flava_data
 from support.commands import finish, read_lines, result, results, start, wait_until, write_lines
-from support.encoder_runs import InProcess, using, write_root
+from support.encoder_runs import using, write_root
+from support.in_process import PROCESS, InProcess
 from support.tiny_encoders import classifier, save_encoder
 from support.tiny_models import ARCHITECTURES, save_random
 
-PROCESS = "eyechart.runner.pool.ModelProcess"
 QUICK = ["train.learning_rate=3e-3", "train.steps=50", "train.batch_size=8", "train.image_size=48"]
 
 
@@ -45,8 +45,8 @@ def study(root, slow_setup):
 
 
 @pytest.fixture
-def in_process(monkeypatch):
-    monkeypatch.setattr(PROCESS, InProcess)
+def runs_encoder(in_process):
+    """Its name makes a test costly: see tests/conftest.py."""
 
 
 @pytest.fixture
@@ -118,7 +118,7 @@ def test_a_finished_suite_starts_no_model_and_rescores_elsewhere(eyechart, root,
     assert results() == results(study)
 
 
-def test_zero_shot_embeds_no_image_that_the_probe_has(eyechart, root, study, in_process):
+def test_zero_shot_embeds_no_image_that_the_probe_has(eyechart, root, study, runs_encoder):
     shutil.copytree(study, "runs")
     command = ["benchmark=[cifar10,gtsrb]", "method=zero_shot", *using(root, "flava")]
     said = eyechart(*command).stderr
@@ -129,7 +129,7 @@ def test_zero_shot_embeds_no_image_that_the_probe_has(eyechart, root, study, in_
     assert any("the method is zero_shot" in note for note in result(benchmark="gtsrb")["notes"])
 
 
-def test_vqas_hidden_split_gets_a_submission_and_no_score(eyechart, root, study, in_process):
+def test_vqas_hidden_split_gets_a_submission_and_no_score(eyechart, root, study, runs_encoder):
     shutil.copytree(study, "runs")
     said = eyechart("benchmark=vqav2", "subsets=[testdev]", *using(root, "flava"), *QUICK).stderr
     assert "Fine-tuning" not in said
@@ -139,7 +139,7 @@ def test_vqas_hidden_split_gets_a_submission_and_no_score(eyechart, root, study,
     assert sent[2:4] == [{"question_id": 9001000 + n, "answer": "green"} for n in (0, 1)]
 
 
-def test_a_trial_fit_leaves_the_full_runs_submission_alone(eyechart, root, study, in_process):
+def test_a_trial_fit_leaves_the_full_runs_submission_alone(eyechart, root, study, runs_encoder):
     shutil.copytree(study, "runs")
     command = ("benchmark=vqav2", "subsets=[testdev]", *using(root, "flava"), *QUICK)
     eyechart(*command, "train.limit=4", "train.steps=1")
@@ -147,7 +147,7 @@ def test_a_trial_fit_leaves_the_full_runs_submission_alone(eyechart, root, study
     assert [file.parent.name for file in written] == ["vqav2_train4"]
 
 
-def test_an_encoder_takes_a_sample_and_its_average_is_an_estimate(eyechart, root, in_process):
+def test_an_encoder_takes_a_sample_and_its_average_is_an_estimate(eyechart, root, runs_encoder):
     command = ("benchmark=[gtsrb,dtd]", *using(root, "vit"))
     eyechart(*command, "sample=4")
     row = result(benchmark="gtsrb")
@@ -158,7 +158,7 @@ def test_an_encoder_takes_a_sample_and_its_average_is_an_estimate(eyechart, root
     assert "Use sample=" in eyechart(*command, "precision=2", status=2).stderr
 
 
-def test_what_a_model_cannot_do_is_named_first_and_the_rest_runs(eyechart, root, in_process):
+def test_what_a_model_cannot_do_is_named_first_and_the_rest_runs(eyechart, root, runs_encoder):
     command = ["benchmark=[cifar10,sst2,vqav2,coco_retrieval]", *using(root, "vit")]
     said = eyechart(*command, status=1).stderr
     assert said.startswith(
@@ -195,7 +195,7 @@ def test_a_mistake_is_named_before_a_model_loads(
     assert expected in eyechart(*arguments.split(), *using(root, model), status=2).stderr
 
 
-def test_nan_features_and_a_diverged_loss_fail_their_tasks_alone(eyechart, root, in_process):
+def test_nan_features_and_a_diverged_loss_fail_their_tasks_alone(eyechart, root, runs_encoder):
     shutil.copytree(root / "flava", "broken")
     weights = load_file("broken/model.safetensors")
     weights["flava.image_model.layernorm.weight"][0] = torch.nan
@@ -210,7 +210,7 @@ def test_nan_features_and_a_diverged_loss_fail_their_tasks_alone(eyechart, root,
 
 
 def test_a_killed_run_embeds_only_the_rest_and_a_missing_class_still_counts(
-    eyechart, root, tmp_path, in_process
+    eyechart, root, tmp_path, runs_encoder
 ):
     data = flava_data.write_class_folders(tmp_path / "data", train=600)
     for file in data.glob("train/red/*"):
@@ -238,7 +238,9 @@ def stored_features(study, space):
 
 
 @pytest.mark.slow
-def test_two_workers_equal_one_and_one_resumes_their_finetuning(eyechart, root, study, in_process):
+def test_two_workers_equal_one_and_one_resumes_their_finetuning(
+    eyechart, root, study, runs_encoder
+):
     tasks = "benchmark=[cifar10,coco_retrieval,snli_ve,sst2]"
     command = [tasks, *using(root, "flava"), *QUICK, "backend.device=cpu"]
 
@@ -274,7 +276,7 @@ def test_two_workers_equal_one_and_one_resumes_their_finetuning(eyechart, root, 
     assert f"|parts:2x4={done},1x8={50 - done}|" in resumed["signature"]
 
 
-def test_a_heads_labels_are_mapped_by_name(eyechart, root, in_process):
+def test_a_heads_labels_are_mapped_by_name(eyechart, root, runs_encoder):
     """The checkpoint's second output always wins, and it is the task's first label."""
     model, tokenizer = classifier("POSITIVE", "Neg")
     model.classifier.bias.data = torch.tensor([0.0, 1e4])
@@ -291,7 +293,7 @@ def test_a_head_without_names_goes_by_order_and_one_for_another_task_is_refused(
         in_order_of_head(("entailment", "not_entailment"), ("NEGATIVE", "POSITIVE"))
 
 
-def test_a_served_chat_model_takes_the_tasks_by_prompt(eyechart, root, serve):
+def test_a_served_chat_model_takes_the_tasks_by_prompt(eyechart, root, serve, in_process):
     def respond(request):
         if "number from 0" in request.text:
             return "4 out of 5" if " is good" in request.text else "1"
@@ -322,7 +324,7 @@ def test_a_served_chat_model_takes_the_tasks_by_prompt(eyechart, root, serve):
 
 
 @pytest.mark.slow
-def test_a_local_chat_model_takes_texts_and_packed_images_together(eyechart, root):
+def test_a_local_chat_model_takes_texts_and_packed_images_together(eyechart, root, in_process):
     save_random(ARCHITECTURES["llava"], Path("chat"))
     command = ["benchmark=[gtsrb,sst2]", "model=hf", "model.path=chat", f"data={root}/data"]
     assert "Use method=generate" in eyechart(*command, status=2).stderr

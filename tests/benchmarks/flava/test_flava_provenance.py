@@ -10,7 +10,7 @@ from eyechart.benchmarks.flava.task_files import packaged_tasks
 from eyechart.core.images import ImageLibrary
 from support import flava_data
 from support.commands import read_lines, result, results, write_lines
-from support.encoder_runs import InProcess, using
+from support.encoder_runs import using
 from support.tiny_encoders import ENCODERS, save_encoder
 
 ZERO_SHOT = "not comparable: the method is zero_shot, and that of FLAVA's paper probe"
@@ -34,8 +34,8 @@ def root(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def in_process(monkeypatch):
-    monkeypatch.setattr("eyechart.runner.pool.ModelProcess", InProcess)
+def runs_encoder(in_process):
+    """Its name makes a test costly: see tests/conftest.py."""
 
 
 def task(name, **changes):

@@ -12,7 +12,7 @@ TRAIN = [Thing(n, n, (64, 64), [0, 0, 32, 32], [f"example {n}"], "train") for n 
 KOSMOS = ["benchmark=refcocog_generation", "data=data", "model=kosmos2"]
 SHOTS = "benchmark.refcocog_generation.shots"
 
-pytestmark = pytest.mark.java
+pytestmark = [pytest.mark.java, pytest.mark.usefixtures("in_process")]
 
 
 def test_one_description_an_object_is_scored_against_all_its_expressions(eyechart):

@@ -19,6 +19,7 @@ from support.grounding_data import (
     write_refer,
 )
 
+pytestmark = pytest.mark.usefixtures("in_process")
 THINGS = [
     Thing(11, 1, (640, 480), [90, 67, 300, 225], ["left cat", "cat"]),
     Thing(12, 1, (640, 480), [400, 300, 100, 100], ["right cat"]),

@@ -21,6 +21,7 @@ from support.commands import read_lines, result, results, sample_counts, write_l
 from support.report_page import answers_of
 from support.samples import noise
 
+pytestmark = pytest.mark.usefixtures("in_process")
 CATEGORIES = ("conv", "detail", "complex")
 WILD = ["benchmark=llava_bench_wild", "data=data"]
 IMPORTED = [*WILD, "answers=mine.jsonl"]

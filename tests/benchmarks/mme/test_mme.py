@@ -10,6 +10,8 @@ from support.commands import read_lines, result, results, write_lines
 from support.hallucination_data import mme_pair, write_mme, write_results
 from support.samples import noise
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 def scores(study="runs", rule="official"):
     return {(r["subset"], r["metric"]): r["value"] for r in results(study) if r["rule"] == rule}

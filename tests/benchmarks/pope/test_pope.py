@@ -8,6 +8,7 @@ import pytest
 from support.commands import read_lines, result, results, write_lines
 from support.samples import ABSENT, pope_rows
 
+pytestmark = pytest.mark.usefixtures("in_process")
 METRICS = ("accuracy", "precision", "recall", "f1", "yes_ratio")
 
 

@@ -8,6 +8,7 @@ from support.commands import read_lines, result, results, write_lines
 from support.hallucination_data import translated_pope_rows, write_translated_pope
 from support.samples import pope_rows
 
+pytestmark = pytest.mark.usefixtures("in_process")
 REPLIES = {"Katze": "Ja", "Hund": "Yes", "cat": "Yes", "dog": "Yes", "": "Nein"}
 
 

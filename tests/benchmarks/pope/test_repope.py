@@ -7,6 +7,8 @@ import pytest
 from support.commands import read_lines, result, write_lines
 from support.samples import ABSENT, pope_rows
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 @pytest.fixture
 def relabelled(pope):

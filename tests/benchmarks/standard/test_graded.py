@@ -20,6 +20,7 @@ from support import graded_data
 from support.chat_server import completion, error
 from support.commands import read_lines, result, results, write_lines
 
+pytestmark = pytest.mark.usefixtures("in_process")
 ALL_THREE = f"benchmark=[{','.join(graded_data.NAMES)}]"
 KEY = ("category", "subcategory", "set_id", "figure_id", "question_id")
 

@@ -21,6 +21,7 @@ from support import standard_data
 from support.chat_server import error
 from support.commands import read_lines, result, results, write_lines
 
+pytestmark = pytest.mark.usefixtures("in_process")
 AS_ANSWERS = ("data=rows.jsonl", "answers=rows.jsonl", "answer_column=output")
 
 

@@ -16,7 +16,7 @@ from support.commands import read_lines, result, results
 from support.grounding_data import vectors
 from support.vsd_data import BOOK, PETS, row, triple, write_data, write_json, write_submission
 
-pytestmark = pytest.mark.usefixtures("empty_cache")
+pytestmark = pytest.mark.usefixtures("empty_cache", "in_process")
 VSD = "benchmark=vsd"
 REPLIES = {
     "Where is the book": "It lies on it.",

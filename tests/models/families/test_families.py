@@ -175,7 +175,7 @@ def test_qwen2_5_reports_the_frame_of_each_rows_own_image(tiny, library):
     assert len(set(expected)) == 3
 
 
-def test_qwen2_5s_prompts_use_the_limits_of_its_own_checkpoint(tiny, eyechart):
+def test_qwen2_5s_prompts_use_the_limits_of_its_own_checkpoint(tiny, eyechart, in_process):
     things = [Thing(1, 1, (800, 400), [400, 0, 400, 200], ["cat"])]
     write_images(write_mdetr("data", things, "refcocog"), things)
     model = ["model=qwen2_5_vl_3b", f"model.path={tiny('qwen2_5_vl')}", "backend=transformers"]

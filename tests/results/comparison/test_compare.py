@@ -14,6 +14,7 @@ from support.hallucination_data import write_translated_pope
 from support.replay import REPLIES
 from support.samples import noise
 
+pytestmark = pytest.mark.usefixtures("in_process")
 # B is right on nine images where A is not, and wrong on one. Two of B's gains share an image.
 A_ERRS, B_ERRS = {0, 1, *range(2, 18, 2)}, {39}
 

@@ -11,7 +11,10 @@ from support.audited import served, stand_ins, write_quiz
 from support.commands import read_lines, write_lines
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "chrome"))), None)
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
+pytestmark = [
+    pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed"),
+    pytest.mark.usefixtures("in_process"),
+]
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
 FILTER = "view=samples&filter=likely_label_error"

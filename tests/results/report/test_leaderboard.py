@@ -14,6 +14,8 @@ from support import standard_data
 from support.commands import read_lines, write_lines
 from support.samples import noise
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 def p_values(labels, first, second, metric, per_image=1):
     samples = [

@@ -27,6 +27,7 @@ from support.report_page import answers_of, blocks_of, page_data
 from support.report_study import in_thousandths, run
 from support.samples import noise
 
+pytestmark = pytest.mark.usefixtures("in_process")
 SIZE = 1200  # of each split
 SPLITS = ("random", "popular")
 

@@ -11,6 +11,7 @@ from eyechart.store.study import Study
 from support.commands import read_lines, result, results, write_lines
 from support.flava_data import write_glue
 
+pytestmark = pytest.mark.usefixtures("in_process")
 STUDY = Study(Path("runs"))
 
 

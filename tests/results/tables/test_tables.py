@@ -19,6 +19,7 @@ from support.compared import csv_rows, one, score_pope, write_questions
 from support.grounding_data import Thing, score_texts, write_mdetr
 from support.report_page import page_data
 
+pytestmark = pytest.mark.usefixtures("in_process")
 HOSTILE = [
     r"\errmessage{ran} \input{missing} ^^5cend $x_1^2$ & 100% #1 ~{",
     "[a] -- ``b'' <c>|\"d\" !`",
