@@ -23,6 +23,8 @@ settings.load_profile("seeded")
 
 # A test that has one of these markers or fixtures is slow.
 SLOW = {"slow", "slow_setup", "weights", "browser", "cluster", "copy_of_release", "spice_jars"}
+# So is a whole command with a transformers model, or on real data.
+SLOW_IN_A_COMMAND = {"tiny", "reference"}
 # With one of these, a test takes about a second. The first few in each file are not marked as slow,
 # so that the quick run still reaches the workers, the engines and the scorers' tools.
 COSTLY = {"java", "nltk", "replay", "serve", "tiny", "runs_encoder"}
@@ -55,8 +57,7 @@ def _mark_slow(items):
     kept = Counter()
     for item in items:
         uses = {*item.fixturenames, *(marker.name for marker in item.iter_markers())}
-        starts_torch = {"eyechart", "tiny"} <= uses
-        if uses & SLOW or starts_torch:
+        if uses & SLOW or ("eyechart" in uses and uses & SLOW_IN_A_COMMAND):
             item.add_marker("slow")
         elif uses & COSTLY:
             kept[item.path] += 1

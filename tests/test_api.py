@@ -28,6 +28,7 @@ def state():
     return list(sys.argv), handlers, gc.get_threshold(), dict(os.environ), Path.cwd()
 
 
+@pytest.mark.slow
 def test_the_manuals_examples_on_one_rank_off_the_main_thread_within_hydra(
     pope, replay, tmp_path, monkeypatch
 ):

@@ -15,6 +15,7 @@ def scored(study="runs"):
     return {row["model"] for row in results(study) if row["value"] is not None}
 
 
+@pytest.mark.slow
 def test_a_crash_ends_one_job_and_the_rerun_touches_only_that_model(eyechart, sweep, replay):
     names = [replay.copy_checkpoint(f"{run}/checkpoint-500") for run in "abc"]
     arguments = [*sweep, f"model.path={','.join(names)}"]

@@ -45,6 +45,7 @@ def test_a_crash_is_noticed_although_a_fork_outlives_the_worker(pool_of):
     assert (failure.cause, failure.is_crash) == ("the model's process ended with status 7", True)
 
 
+@pytest.mark.slow
 def test_a_worker_that_stalls_before_it_has_read_its_work_is_killed(pool_of):
     larger_than_any_buffer = Request((Turn("user", ("x" * 2**24,)),), Decoding(1))
     with pool_of("healthy", patience=10) as pool:

@@ -167,7 +167,7 @@ def test_what_a_draw_cannot_estimate_is_refused_before_a_model_loads(eyechart, r
 
 
 def test_the_stop_owes_nothing_to_the_journal_and_the_model_loads_once(
-    eyechart, replay, sorted_quiz
+    eyechart, replay, sorted_quiz, in_process
 ):
     eyechart(*sorted_quiz, "precision=10", "export=rows.jsonl")
     load, *calls = replay.take_log()

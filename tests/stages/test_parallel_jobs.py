@@ -52,6 +52,7 @@ def test_two_jobs_have_the_same_answers_read_once(serve, replay, tmp_path):
     assert len(asked) == 2
 
 
+@pytest.mark.slow
 def test_a_sweep_whose_shards_ran_on_unlike_machines_fails(eyechart, command):
     machines = "+hydra.job.env_set.REPLAY_AUTO_DTYPE='dtype${hydra.job.num}'"
     message = eyechart("-m", *command, "shards=2", "shard=0,1", machines, status=1).stderr

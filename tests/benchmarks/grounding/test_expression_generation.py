@@ -15,6 +15,7 @@ SHOTS = "benchmark.refcocog_generation.shots"
 pytestmark = [pytest.mark.java, pytest.mark.usefixtures("in_process")]
 
 
+@pytest.mark.slow
 def test_one_description_an_object_is_scored_against_all_its_expressions(eyechart):
     sofa = Thing(3, 3, (99, 99), [0, 0, 9, 9], ["the brown couch by the window", "a long couch"])
     zebra = replace(sofa, id=4, expressions=["a zebra facing left"])

@@ -290,7 +290,7 @@ def test_a_back_end_that_does_not_continue_the_reply_gets_no_hit_and_says_why(
 
 
 def test_qwen_is_asked_as_the_adapter_asks_or_else_the_score_says_so(
-    eyechart, serve, empty_cache, monkeypatch
+    eyechart, serve, empty_cache, monkeypatch, in_process
 ):
     server = serve(lambda _: "87, 120]}}\n</tool_call>")
     keys = ("model=qwen2_5_vl_3b", "backend=server", f"backend.url={server.url}")

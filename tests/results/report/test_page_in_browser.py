@@ -407,6 +407,7 @@ def test_every_view_fits_a_phone(page, study):
         assert not any(slip in sizes[1] for slip in ("undefined", "NaN", "null", "[object")), place
 
 
+@pytest.mark.slow
 def test_an_image_is_embedded_once_for_all_samples_models_and_benchmarks(study):
     # Five photographs as JPEG, the cat at MME's quality, three as PNG, and VQA's two.
     is_webp = [content.startswith("UklGR") for content in blocks_of(study).values()]
