@@ -144,7 +144,8 @@ def measure(engine: str, folder: Path, url: str, seconds: float) -> list[float]:
         requests = (Request((Turn("user", (Picture(image), t)),), Decoding(4)) for t in texts)
         calls = [Call(request.key(), request) for request in requests]
         keys.extend(call.key for call in calls)
-        return codec(Work).dump_json(Work("generate", calls, images={image: path}))
+        lines = list(map(codec(Call).dump_json, calls))
+        return codec(Work).dump_json(Work("generate", lines, images={image: path}))
 
     def ask(size: int) -> Iterator[bytes]:
         """In parts, as the command asks. The worker takes the next once this one is synced."""

@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from pydantic_core import to_json
 
 from eyechart.core.backend import Call
 from eyechart.core.records import Decoding, Request, Turn
@@ -51,7 +52,7 @@ def test_a_worker_that_stalls_before_it_has_read_its_work_is_killed(pool_of):
     with pool_of("healthy", patience=10) as pool:
         assert not pool.run([Work("plan")], 1)
         os.kill(pool.processes[0].identity.settings["pid"], signal.SIGSTOP)
-        (failure,) = pool.run([Work("generate", [Call("key", larger_than_any_buffer)])], 1)
+        (failure,) = pool.run([Work("generate", [to_json(Call("key", larger_than_any_buffer))])], 1)
     assert "finished nothing in 10 s" in failure.cause
 
 

@@ -64,6 +64,18 @@ def quiz(tmp_path):
     return write
 
 
+def test_a_question_that_looks_like_a_stored_image_stays_text(eyechart, serve, questions):
+    text = 'Is {"image":"abc"} or "id":"pope/random/0" \\ shown?'
+    row = {"question_id": 0, "image": "0.png", "text": text, "label": "yes"}
+    write_lines(Path("data/coco_pope_random.json"), [row])
+    server = serve(lambda _: "Yes")
+    eyechart(*questions, *model(server), "export=rows.jsonl")
+    (received,) = server.take()
+    image, asked = received.body["messages"][0]["content"]
+    assert "image_url" in image and asked["text"].startswith(text)
+    assert read_lines(Path("rows.jsonl"))[0]["prompt"] == asked["text"]
+
+
 def test_a_score_is_the_mean_of_its_repeats_everywhere(eyechart, serve, questions):
     server = serve(in_turn("Yes", "No", "Yes"))
     eyechart(*questions, *model(server), "sampling.temperature=0.7", "sampling.repeats=2")

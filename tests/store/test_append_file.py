@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from pydantic_core import to_json
 
 from eyechart.core.backend import Batch, Plan
 from eyechart.core.encoding import Item, Task
@@ -206,7 +207,7 @@ class Engine:
 
 ITEMS = {item.key: item for item in (Item(texts=(text,)) for text in "abc")}
 WORKS = {
-    "generate": (None, Work("generate", [call(text) for text in "abc"]), 1),
+    "generate": (None, Work("generate", [to_json(call(text)) for text in "abc"]), 1),
     "embed": (MODEL, Work("embed", items=ITEMS), 2),
     "predict": (MODEL, Work("predict", items=ITEMS, task=Task("finetune", "label")), 1),
 }

@@ -46,6 +46,8 @@ def test_rows_that_share_a_record_stay_under_their_own_ids(tmp_path):
     artifact = Artifacts(tmp_path).put("generate", {"rows": to_json_lines(rows, Outcome)})
     found = artifact.by_id("rows", Outcome, ids)
     assert [replace(found[name], id=name) for name in ids] == rows
+    with pytest.raises(ValueError, match="ü is stored in the place of u"):
+        artifact.by_id("rows", Outcome, [*ids[:2], "u"])
 
 
 def test_a_killed_writers_draft_is_removed_after_a_day_and_not_before(tmp_path):

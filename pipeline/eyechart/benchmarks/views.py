@@ -24,7 +24,7 @@ class Outline(NamedTuple):
     box: Box
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # not frozen, which would slow the making of one for every sample
 class SampleView:
     question: Sequence[Fact]
     gold: Sequence[Fact]
@@ -35,7 +35,7 @@ class SampleView:
     relevant: Sequence[str] = ()  # for retrieval: the names of the samples that are right
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class ReadingView:
     text: str
     boxes: Sequence[Box] = ()

@@ -99,7 +99,7 @@ def _run_action(
     queue: list[sweep.Job] = []  # for a scheduler
 
     def act(settings: Settings) -> Any:
-        gc.set_threshold(100_000)  # records are many and hold no cycles, so rescans find nothing
+        gc.set_threshold(1_000_000)  # records are many and hold no cycles, so scans find nothing
         return for_each_checkpoint(pkgutil.resolve_name(_ACTIONS[action]), settings)
 
     def task(config: DictConfig) -> None:

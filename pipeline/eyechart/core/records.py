@@ -4,11 +4,12 @@ import re
 import zlib
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache, partial
 from itertools import islice
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 from pydantic import TypeAdapter
+from pydantic_core import from_json
 
 from eyechart.core.digests import digest
 
@@ -24,6 +25,7 @@ Scale = Literal["percent", "points"]
 
 # Copies of a data set may end one image's name differently, as MME's release and the hub's do.
 IMAGE_ENDING = re.compile(r"\.(?:jpe?g|png|webp|bmp|gif)$", re.IGNORECASE)
+_without_ending = lru_cache(64)(partial(IMAGE_ENDING.sub, ""))
 
 Query = TypeVar("Query")
 Gold = TypeVar("Gold")
@@ -78,7 +80,7 @@ class Sample(Generic[Query, Gold]):
     @property
     def image_stems(self) -> tuple[str, ...]:
         """These tell whether two runs mean the same images, where their bytes are not known."""
-        return tuple(IMAGE_ENDING.sub("", name) for name in self.images)
+        return tuple(map(_without_ending, self.images))
 
     @property
     def checksum(self) -> int:
@@ -181,10 +183,12 @@ class Request:
         """Whether it ends with the start of the reply, which the model continues."""
         return self.turns[-1].role == "assistant"
 
-    def key(self) -> str:
+    def plain(self) -> Any:
         """Defaults are left out, so that a field added later keeps every stored key valid."""
-        plain = codec(Request).serializer.to_python(self, mode="json", exclude_defaults=True)
-        return digest(plain)
+        return codec(Request).serializer.to_python(self, mode="json", exclude_defaults=True)
+
+    def key(self) -> str:
+        return digest(self.plain())
 
 
 @dataclass(frozen=True, slots=True)
@@ -192,6 +196,17 @@ class Prompted:
     id: str
     key: str
     request: Request
+
+
+def skim_request(line: bytes) -> tuple[str, str, list[str]]:
+    """A stored request's id, key and images, in a third of the time that decoding it takes."""
+    row = from_json(line, cache_strings="keys")
+    return row.get("id", ""), row["key"], images_in(row["request"]["turns"])
+
+
+def images_in(turns: Iterable[Any]) -> list[str]:
+    """`Request.images`, of turns that are still plain JSON."""
+    return [part["image"] for turn in turns for part in turn["content"] if type(part) is dict]
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,7 +22,7 @@ from eyechart.store.study import Study
 SCENE_SUBFOLDERS = ("VG_100K*", "flickr", "nyu")  # Visual Genome's and SpatialSense's
 _SUBFOLDERS = ("train2014", "val2014", "flickr30k[-_]images", "images", "val", "test")
 THREADS = 8
-_AT_ONCE = 2048
+_AT_ONCE, _A_TURN = 2048, 16  # files; a thread takes several, as each handover costs time
 
 
 class Packed(NamedTuple):
@@ -132,8 +132,9 @@ def inspect_images(
     ordered = sorted(wanted - held.keys())
     with ThreadPoolExecutor(THREADS) as pool:
         # In pieces, since map() would hold a future for each of a million files.
-        pieces = (ordered[at : at + _AT_ONCE] for at in range(0, len(ordered), _AT_ONCE))
-        checked = (image for piece in pieces for image in pool.map(inspect, piece))
+        pieces = (range(at, at + _AT_ONCE, _A_TURN) for at in range(0, len(ordered), _AT_ONCE))
+        turns = (pool.map(lambda n: [*map(inspect, ordered[n : n + _A_TURN])], p) for p in pieces)
+        checked = (image for piece in turns for turn in piece for image in turn)
         progress = tqdm(checked, "Checking images", len(ordered), unit="image", delay=2)
         images = [image for image in progress if image]
     memo.add(fresh)

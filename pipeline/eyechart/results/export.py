@@ -13,7 +13,7 @@ from eyechart.benchmarks.encodable import Encodable
 from eyechart.core.console import say
 from eyechart.core.errors import BadInput
 from eyechart.core.reasoning import split
-from eyechart.core.records import ImageFile
+from eyechart.core.records import ImageFile, images_in
 from eyechart.results.run_scores import RunScores
 from eyechart.results.signature import caveats_by_subset, is_sampled, method_of
 from eyechart.results.transcript import Entry, count_repeats, transcript
@@ -112,7 +112,7 @@ def _entries(study: Study, artifacts: Mapping[str, str]) -> Iterator[tuple[Entry
     repeats = count_repeats(study, artifacts)
     for repeat in range(repeats):
         for entry in transcript(study, artifacts, repeat=repeat):
-            shown = entry.prompted.request.images if entry.prompted else entry.sample.images
+            shown = images_in(entry.turns) if entry.turns else entry.sample.images
             images = [names().get(each, each) for each in shown if entry.sample.more_images]
             number = repeat + 1 if repeats > 1 else None
             yield entry, _given(repeat=number, images=images, system=entry.system)

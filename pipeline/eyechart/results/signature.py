@@ -16,12 +16,12 @@ from eyechart.core.records import (
     ModelIdentity,
     Outcome,
     ParsingInfo,
-    Prompted,
     SignaturePart,
     Subset,
     Wording,
     codec,
     served_as,
+    skim_request,
 )
 from eyechart.metrics.tally import RESAMPLES, Tally
 from eyechart.store.artifacts import Artifact
@@ -113,7 +113,7 @@ class Signer:
             evidence = {k: [each[k] for each in texts] for k in texts[0]} if texts[1:] else texts[0]
             self._shared: Pairs = [("prompt", "unknown"), ("decoding", "unknown")]
         else:
-            evidence = {row.id: row.request.images for row in prompted.each("requests", Prompted)}
+            evidence = {k: images for k, _, images in map(skim_request, prompted.lines("requests"))}
             self._shared = _asking(generation, wording, self.method)
             self._shared += _model_parts(generation.model, reported)
         self._shared += [*(parsing.settings or parts_of(parsing.parser)), *_second_model(parsing)]

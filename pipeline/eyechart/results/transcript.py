@@ -1,46 +1,40 @@
 """Each sample of a run, with all that the stages have made of it so far."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from operator import call
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
+
+from pydantic_core import from_json
 
 from eyechart.benchmarks.base import AnySample
 from eyechart.core.reasoning import final
-from eyechart.core.records import Outcome, Output, Parsed, Prompted, codec
+from eyechart.core.records import Outcome, Output, Parsed, codec
+from eyechart.store.artifacts import shared_reader
 from eyechart.store.study import Study
 
 # The tables that have a row for each sample, in an Entry's order, and the stage that writes each.
-STAGE_OF = {
-    "samples": "load",
-    "requests": "prompt",
-    "outcomes": "generate",
-    "parsed": "parse",
-    "credits": "score",
-}
+_STAGE_OF = {"requests": "prompt", "outcomes": "generate", "parsed": "parse", "credits": "score"}
 NO_ROW = b"null"
 
 
 class Entry(NamedTuple):
     sample: AnySample
-    prompted: Prompted | None
-    outcome: Outcome | None
+    turns: Sequence[Any]  # its request's, as plain JSON, which is read several times as fast
+    outcome: Outcome | None  # these two have no id, as samples with equal rows share them
     parsed: Parsed[Any] | None
     credit: float | None  # from 0 to 1; None after a failed call, or where nothing is wrong
 
     @property
     def prompt(self) -> str | None:
         """The text, less the system prompt. Of several images, each leaves <image> in its place."""
-        if not self.prompted:
-            return None
         mark = "<image>" if self.sample.more_images else ""
-        turns = (turn.content for turn in self.prompted.request.turns if turn.role != "system")
-        return "\n".join("".join(p if isinstance(p, str) else mark for p in t) for t in turns)
+        turns = [turn["content"] for turn in self.turns if turn["role"] != "system"]
+        texts = ["".join([part if type(part) is str else mark for part in each]) for each in turns]
+        return "\n".join(texts) if self.turns else None
 
     @property
     def system(self) -> str | None:
-        turns = self.prompted.request.turns if self.prompted else ()
-        return next((str(turn.content[0]) for turn in turns if turn.role == "system"), None)
+        return next((turn["content"][0] for turn in self.turns if turn["role"] == "system"), None)
 
     @property
     def text(self) -> str | None:
@@ -52,21 +46,6 @@ class Entry(NamedTuple):
         return final(self.outcome).output if self.outcome else None
 
 
-def _entry_reader(sample_type: Any, parsed_type: Any) -> Callable[[Iterable[bytes]], Entry]:
-    """A function from a sample's line in each table to its entry."""
-    types = (sample_type, Prompted, Outcome, parsed_type, float)
-    readers = [codec(each | None).validator.validate_json for each in types]
-
-    def read(lines: Iterable[bytes]) -> Entry:
-        entry = Entry(*map(call, readers, lines))
-        for row in (entry.prompted, entry.outcome, entry.parsed):
-            if row and row.id != entry.sample.id:
-                raise ValueError(f"{row.id} is stored in the place of {entry.sample.id}")
-        return entry
-
-    return read
-
-
 def count_repeats(study: Study, artifacts: Mapping[str, str]) -> int:
     """Imported answers bring their own number."""
     stage = next(stage for stage in ("generate", "prompt", "load") if stage in artifacts)
@@ -76,12 +55,11 @@ def count_repeats(study: Study, artifacts: Mapping[str, str]) -> int:
 def transcript(
     study: Study,
     artifacts: Mapping[str, str],
-    is_wanted: Iterable[bool] = itertools.repeat(True),
     repeat: int = 0,
-    types: tuple[Any, Any] = (AnySample, Parsed[Any]),
+    samples: Iterable[AnySample] | None = None,
+    parsed_type: Any = Parsed[Any],
 ) -> Iterator[Entry]:
-    """`is_wanted` has the samples' order. Without a benchmark's `types` of samples and parsed rows,
-    queries, golds and readings are plain JSON values."""
+    """Without a benchmark's `samples` and `parsed_type`, all their values are plain JSON."""
 
     def lines(table: str, stage: str) -> Iterator[bytes]:
         made = study.artifacts.open(stage, artifacts[stage]) if stage in artifacts else None
@@ -89,5 +67,16 @@ def transcript(
             return made.in_repeat(repeat).lines(table)
         return itertools.repeat(NO_ROW)
 
-    rows = zip(*(lines(*pair) for pair in STAGE_OF.items()), strict=False)
-    return map(_entry_reader(*types), itertools.compress(rows, is_wanted))
+    def read(sample: AnySample, request: bytes, said: bytes, found: bytes, credit: bytes) -> Entry:
+        asked = None if request is NO_ROW else from_json(request, cache_strings="keys")
+        if asked and asked["id"] != sample.id:
+            raise ValueError(f"{asked['id']} is stored in the place of {sample.id}")
+        turns = asked["request"]["turns"] if asked else ()
+        outcome = None if said is NO_ROW else read_outcome(said, sample.id)
+        parsed = None if found is NO_ROW else read_parsed(found, sample.id)
+        return Entry(sample, turns, outcome, parsed, read_credit(credit))
+
+    read_outcome, read_parsed = shared_reader(Outcome), shared_reader(parsed_type)
+    read_credit = codec(float | None).validator.validate_json
+    samples = samples or study.artifacts.open("load", artifacts["load"]).each("samples", AnySample)
+    return map(read, samples, *(lines(*pair) for pair in _STAGE_OF.items()))

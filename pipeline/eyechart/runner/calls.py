@@ -6,7 +6,8 @@ from itertools import groupby
 from pathlib import Path
 
 from eyechart.core.backend import Call
-from eyechart.core.records import Outcome, Prompted, codec
+from eyechart.core.grouping import grouped
+from eyechart.core.records import Outcome, codec, skim_request
 from eyechart.runner.devices import Shard
 
 Groups = list[list[str]]  # request keys; those in a group show the same images
@@ -15,7 +16,7 @@ Groups = list[list[str]]  # request keys; those in a group show the same images
 @dataclass(frozen=True)
 class Calls:
     groups: Mapping[str, list[str]]  # by their images or, for one without any, its key
-    read: Callable[[Iterable[str]], Iterator[Call]]
+    read: Callable[[Iterable[str]], Iterator[bytes]]  # each key's `Call`, as JSON
 
     def __len__(self) -> int:
         return sum(map(len, self.groups.values()))
@@ -35,33 +36,30 @@ class Calls:
 
 def listed_calls(calls: Iterable[Call]) -> Calls:
     by_key = {call.key: call for call in calls}
-    groups: dict[str, list[str]] = {}
-    for key, call in by_key.items():
-        groups.setdefault("".join(call.request.images) or key, []).append(key)
-    return Calls(groups, lambda keys: (by_key[key] for key in keys))
+    groups = grouped(("".join(call.request.images) or key, key) for key, call in by_key.items())
+    return Calls(groups, lambda keys: (codec(Call).dump_json(by_key[key]) for key in keys))
 
 
 def stored_calls(files: Sequence[Path]) -> Calls:
     """The calls in some tables of requests. Only their keys and offsets are kept in memory."""
-    decode = codec(Prompted).validator.validate_json
     places: dict[str, int] = {}  # the offset and the file in one number, for a million of them
     groups: dict[str, list[str]] = {}
     for index, file in enumerate(files):
         with file.open("rb") as lines:
             offset = 0
             for line in lines:
-                row: Prompted = decode(line)
-                if row.key not in places:
-                    places[row.key] = offset * len(files) + index
-                    groups.setdefault("".join(row.request.images) or row.key, []).append(row.key)
+                _, key, images = skim_request(line)
+                if key not in places:
+                    places[key] = offset * len(files) + index
+                    groups.setdefault("".join(images) or key, []).append(key)
                 offset += len(line)
 
-    def read(keys: Iterable[str]) -> Iterator[Call]:
+    def read(keys: Iterable[str]) -> Iterator[bytes]:
         for index, run in groupby(keys, key=lambda key: places[key] % len(files)):
             with files[index].open("rb") as lines:
                 for key in run:
                     lines.seek(places[key] // len(files))
-                    yield Call(key, decode(lines.readline()).request)
+                    yield lines.readline()
 
     return Calls(groups, read)
 

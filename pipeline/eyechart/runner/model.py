@@ -1,5 +1,6 @@
 """A model with its journal. Its processes start only if the journal lacks something."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from math import ceil
@@ -27,6 +28,7 @@ from eyechart.store.study import Study
 
 Outcomes = Mapping[str, Outcome]
 _CHARACTERS_PER_TOKEN = 4
+_IMAGE = re.compile(r'"image": ?"(\w+)"')  # in a call's JSON, where a text's quotes are escaped
 # An engine idles while a part's last answers end, and memory grows with a part's size.
 _MOST_CALLS_IN_A_PART = 16_384
 
@@ -108,7 +110,7 @@ class Model:
 
         def work(keys: Sequence[str]) -> Work:
             part = list(calls.read(keys))
-            shown = {name: images[name] for call in part for name in call.request.images}
+            shown = {name: images[name] for name in _IMAGE.findall(b"".join(part).decode())}
             return Work("generate", part, images=shown, is_trial=not budget.has_ended_one)
 
         rounds = ceil(size / (self._pool.size * _MOST_CALLS_IN_A_PART)) or 1
@@ -119,7 +121,7 @@ class Model:
             self.stopped = self.stopped or failure.cause
             # The call that was next at a crash is recorded as failed, and so is asked last from now
             # on. Otherwise one that always kills the process would hold up all those behind it.
-            suspects = [call.key for call in failure.work.calls if call.key not in outcomes]
+            suspects = [call.key for call in failure.work.decoded if call.key not in outcomes]
             if failure.is_crash and suspects:
                 with self._study.journal(self.identity.key()).attempt(self.identity, {}) as record:
                     record([Outcome(suspects[0], error=failure.cause)])
@@ -130,7 +132,7 @@ class Model:
 
     def check(self, trial: Request) -> None:
         """Raises unless the model could be asked. No weights load."""
-        self._plan(1, [Call(trial.key(), trial, self._role)])
+        self._plan(1, [codec(Call).dump_json(Call(trial.key(), trial, self._role))])
         if self.stopped:
             raise BadInput(f"{self._name} cannot be used: {self.stopped}")
 
@@ -139,7 +141,8 @@ class Model:
         if not self._url:
             return
         number = characters = images = most = 0
-        for call in calls.read(chain.from_iterable(calls.unanswered(self.outcomes))):
+        lines = calls.read(chain.from_iterable(calls.unanswered(self.outcomes)))
+        for call in map(codec(Call).validate_json, lines):
             number += 1
             characters += len(call.request.text)
             images += len(call.request.images)
@@ -157,7 +160,7 @@ class Model:
             )
         )
 
-    def _plan(self, workers: int, trials: list[Call]) -> None:
+    def _plan(self, workers: int, trials: list[bytes]) -> None:
         """Starts the workers, which settle what `auto` means on this machine."""
         try:
             failures = self._pool.run([Work("plan", trials)] * workers, workers)

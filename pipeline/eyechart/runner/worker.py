@@ -51,7 +51,7 @@ class Assignment:
 @dataclass(frozen=True)
 class Work:
     action: Literal["plan", "generate", "embed", "fit_probe", "finetune", "predict"]
-    calls: list[Call] = field(default_factory=list)  # to generate; or, for a plan, to check it
+    calls: list[bytes] = field(default_factory=list)  # as JSON; a plan checks them
     items: dict[str, Item] = field(default_factory=dict)  # to embed or predict
     images: Mapping[str, Place] = field(default_factory=dict)
     task: Task | None = None
@@ -59,6 +59,10 @@ class Work:
     fit: str = ""  # the key of a probe or a fine-tuning
     checkpoint_seconds: float = 0
     is_trial: bool = False  # the model has yet to show that it can finish its reasoning
+
+    @cached_property
+    def decoded(self) -> list[Call]:
+        return list(map(codec(Call).validator.validate_json, self.calls))
 
 
 @dataclass(frozen=True)
@@ -111,12 +115,16 @@ class Worker(ExitStack):
 
     def plan(self, work: Work) -> None:
         self._reply(Reply(self._identity))
-        for trial in work.calls:
+        for trial in work.decoded:
             self._plan.check(trial)
 
     def generate(self, work: Work) -> None:
         images = ImageLibrary(work.images, padding_of(self._assignment.model))
-        self._journal(self._watched(self._generator.generate(work.calls, images), work))
+        generate = self._generator.generate
+        gc.disable()  # the calls are many, and hold no cycles
+        calls = work.decoded
+        gc.enable()
+        self._journal(self._watched(generate(calls, images), work))
 
     def embed(self, work: Work) -> None:
         first_error = None
@@ -226,7 +234,7 @@ class Worker(ExitStack):
             yield outcomes
             self._budget.add(outcomes)
             if (left := left - len(outcomes)) and work.is_trial:
-                self._budget.check(self._assignment.model.name, work.calls[0].role)
+                self._budget.check(self._assignment.model.name, work.decoded[0].role)
 
     def _journal(self, batches: Iterable[list[Outcome]]) -> None:
         record = self._recorder  # first, so that a bad disk fails before any call is paid for

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from eyechart.core.records import (
     Prompted,
     Sample,
     json_lines,
+    skim_request,
     to_json_lines,
 )
 from eyechart.core.settings import Settings
@@ -30,14 +31,6 @@ from eyechart.store.artifacts import Artifact, by_repeat
 from eyechart.store.earlier_releases import read_generation
 from eyechart.store.runs import Run
 from eyechart.store.study import Study
-
-
-@dataclass(frozen=True, slots=True)
-class _Keyed:
-    """A stored request, less what is slow to decode."""
-
-    id: str
-    key: str
 
 
 def generate(
@@ -143,13 +136,14 @@ def _record(evaluations: Sequence[Evaluation], model: Model) -> None:
     outcomes = model.outcomes
     is_opened = template_opens(outcomes.values())
 
-    def outcome_of(row: _Keyed) -> Outcome:
-        found = outcomes.get(row.key, not_asked)
+    def outcome_of(line: bytes) -> Outcome:
+        sample_id, key, _ = skim_request(line)
+        found = outcomes.get(key, not_asked)
         found = as_opened(found) if is_opened else found
-        return Outcome(row.id, found.output, found.error)
+        return Outcome(sample_id, found.output, found.error)
 
     for each in evaluations:
-        repeats = (repeat.each("requests", _Keyed) for repeat in each.artifact("prompt").repeats)
+        repeats = (repeat.lines("requests") for repeat in each.artifact("prompt").repeats)
         tables = {
             **by_repeat("outcomes", (json_lines(map(outcome_of, r), Outcome) for r in repeats)),
             "author": [to_json_lines([GenerationInfo(model.identity)], GenerationInfo)],

@@ -29,7 +29,7 @@ from eyechart.stages.second_model import (
     info_of,
     stored_replies,
 )
-from eyechart.store.artifacts import Artifact, Tables, by_repeat
+from eyechart.store.artifacts import Artifact, Tables, by_repeat, shared_reader
 from eyechart.store.study import Study
 
 Questions = dict[tuple[int, str], list[Question]]  # by repeat and sample id
@@ -90,15 +90,15 @@ def parse_if_outdated(evaluation: Evaluation) -> None:
 
 def _by_rules(benchmark: Benchmark, loaded: Artifact, generated: Artifact) -> Tables:
     def parsed(repeat: Artifact) -> Iterator[Parsed[Any]]:
-        samples = loaded.each("samples", benchmark.sample_type)
-        pairs = zip(samples, map(final, repeat.each("outcomes", Outcome)), strict=True)
-        return (_read(benchmark, *pair) for pair in pairs)
+        samples, read = loaded.each("samples", benchmark.sample_type), shared_reader(Outcome)
+        pairs = zip(samples, repeat.lines("outcomes"), strict=True)
+        return (_read(benchmark, sample, final(read(line, sample.id))) for sample, line in pairs)
 
     return _tables(benchmark, map(parsed, generated.repeats))
 
 
 def _read(benchmark: Benchmark, sample: AnySample, outcome: Outcome) -> Parsed[Any]:
-    assert outcome.id == sample.id
+    assert outcome.id in (sample.id, "")
     readings = dict(benchmark.parse(sample.query, outcome.output)) if outcome.output else {}
     if outcome.output and outcome.output.only_reasons:  # POPE's rule would take "" for a yes
         readings = dict.fromkeys(readings)

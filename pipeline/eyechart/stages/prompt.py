@@ -5,11 +5,11 @@ from dataclasses import asdict, replace
 
 from eyechart.benchmarks.base import AnySample, Benchmark
 from eyechart.benchmarks.encodable import Encodable
+from eyechart.core.digests import digest
 from eyechart.core.encoding import Example, Task
 from eyechart.core.records import (
     ImageFile,
     Picture,
-    Prompted,
     Request,
     Turn,
     Wording,
@@ -74,18 +74,19 @@ def prompt(
     wording = options.wording(benchmark)
     system = (Turn("system", (wording.system,)),) if wording.system else ()
 
-    def requests(repeat: int) -> Iterator[Prompted]:
+    def requests(repeat: int) -> Iterator[object]:
+        """Each is a `Prompted` as plain JSON, so that it is serialised once for key and table."""
         decoding = replace(wording.decoding, draw=(repeat, 0))
         for sample in loaded.each("samples", benchmark.sample_type):
-            request = Request(system + benchmark.prompt(sample.query, *sample.images), decoding)
-            if not digests and request.images:  # none was read, so no model will be asked
-                yield Prompted(sample.id, "", request)
+            turns = system + benchmark.prompt(sample.query, *sample.images)
+            if not digests and (request := Request(turns, decoding)).images:  # no model is asked
+                yield {"id": sample.id, "key": "", "request": request.plain()}
             else:
-                request = Request(tuple(_by_content(t, digests) for t in request.turns), decoding)
-                request = vary(request, sample) if vary else request
-                yield Prompted(sample.id, request.key(), request)
+                request = Request(tuple([_by_content(turn, digests) for turn in turns]), decoding)
+                plain = (vary(request, sample) if vary else request).plain()
+                yield {"id": sample.id, "key": digest(plain), "request": plain}
 
-    repeats = (json_lines(requests(n), Prompted) for n in range(options.sampling.repeats))
+    repeats = (json_lines(requests(n), object) for n in range(options.sampling.repeats))
     tables = {**by_repeat("requests", repeats), "wording": to_json_lines([wording], Wording)}
     if isinstance(benchmark, Encodable) and benchmark.is_encoded:
         has_training = "training" in loaded.manifest.tables
@@ -98,5 +99,5 @@ def prompt(
 
 
 def _by_content(turn: Turn, digests: Mapping[str, str]) -> Turn:
-    parts = (Picture(digests[p.image]) if isinstance(p, Picture) else p for p in turn.content)
+    parts = [Picture(digests[p.image]) if isinstance(p, Picture) else p for p in turn.content]
     return Turn(turn.role, tuple(parts))

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 from eyechart.benchmarks.base import AnySample, Benchmark
-from eyechart.benchmarks.data import by_subset
 from eyechart.core.console import count
 from eyechart.core.grouping import grouped
 from eyechart.core.records import AnswerWarning, Outcome, Output, Parsed, SampleCounts
@@ -22,23 +21,22 @@ _EXAMPLE_LENGTH = 80
 
 def count_samples(
     benchmark: Benchmark,
-    samples: Sequence[AnySample],
+    subsets: Mapping[str, Sequence[AnySample]],
     outcomes: Mapping[str, Outcome],
     parsed: Mapping[str, Parsed[Any]],
-    tallies: Sequence[Tally],
+    disputed: Mapping[str, list[str] | None],
 ) -> Iterator[SampleCounts]:
-    for subset, members in by_subset(samples).items():
+    for subset, members in subsets.items():
         outputs = {each.id: output for each in members if (output := outcomes[each.id].output)}
         rows = {key: parsed[key] for key in outputs}
         malformed = sum(row.malformed for row in rows.values())
-        disputed = _disputed(subset, rows, tallies)
         yield SampleCounts(
             subset,
             scored=len(outputs) - malformed,
             malformed=malformed,
             failed=len(members) - len(outputs),
             cut_off=sum(output.finish == "length" for output in outputs.values()),
-            rules_differ=None if disputed is None else len(disputed),
+            rules_differ=None if (ids := disputed[subset]) is None else len(ids),
             warnings=tuple(_warnings(benchmark, members, outputs, rows)),
         )
 
@@ -105,25 +103,17 @@ def _warnings(
 
 def disputes(
     samples: Sequence[AnySample], parsed: Mapping[str, Parsed[Any]], tallies: Sequence[Tally]
-) -> list[int]:
-    """The rows, from 0, of the samples that `rules_differ` counts."""
-    ids: set[str] = set()
-    for subset, members in by_subset(samples).items():
-        ids.update(_disputed(subset, {s.id: parsed[s.id] for s in members}, tallies) or ())
-    return [row for row, sample in enumerate(samples) if sample.id in ids]
-
-
-def _disputed(
-    subset: str, rows: Mapping[str, Parsed[Any]], tallies: Sequence[Tally]
 ) -> list[str] | None:
-    """Rules may read a verdict differently, or count the same boxes or marks differently."""
-    by_rule = {tally.rule: tally for tally in tallies if tally.subset == subset}
+    """The ids of one subset's samples on which the rules differ. Rules may read a verdict
+    differently, or count the same boxes or marks differently."""
+    by_rule = {tally.rule: tally for tally in tallies if tally.subset == samples[0].subset}
     if "careful" not in by_rule or len(by_rule) < 2:
         return None
     first, careful = next(iter(by_rule.values())), by_rule["careful"]
     if first.marks is not None and careful.marks is not None:
         apart = (abs(first.marks - careful.marks) > 1e-9).nonzero()[0].tolist()
         return None if first.withheld else [careful.samples[row].id for row in apart]
+    rows = {sample.id: parsed[sample.id] for sample in samples}
     is_text = any(isinstance(each, str) for row in rows.values() for each in row.readings.values())
     if is_text and (disputed := [key for key, row in rows.items() if row.is_disputed]):
         return disputed

@@ -5,6 +5,7 @@ from dataclasses import replace
 from statistics import stdev
 
 from eyechart.benchmarks.base import Benchmark
+from eyechart.benchmarks.data import by_subset
 from eyechart.core.console import count
 from eyechart.core.reasoning import final
 from eyechart.core.records import (
@@ -60,7 +61,7 @@ def _tables(
     parsed: Artifact,
 ) -> Tables:
     samples = loaded.rows("samples", benchmark.sample_type)
-    ids = [sample.id for sample in samples]
+    ids, subsets = [sample.id for sample in samples], by_subset(samples)
     (reader,) = parsed.rows("reader", ParsingInfo)
     benchmark = benchmark.read_by(reader)
     stored = (each.by_id("outcomes", Outcome, ids) for each in generated.repeats)
@@ -77,9 +78,12 @@ def _tables(
         by_id = credit_by_id(own)
         credits = [by_id.get(key) if outcomes[key].output else None for key in ids]
         tables[table_name("credits", repeat)] = json_lines(credits, float | None)
-        tables[table_name("disputes", repeat)] = to_json_lines(disputes(samples, rows, own), int)
+        disputed = {name: disputes(members, rows, own) for name, members in subsets.items()}
+        apart = {key for keys in disputed.values() for key in keys or ()}
+        numbers = (row for row, key in enumerate(ids) if key in apart)
+        tables[table_name("disputes", repeat)] = to_json_lines(numbers, int)
         tallies.append(own)
-        counts.append(list(count_samples(benchmark, samples, outcomes, rows, own)))
+        counts.append(list(count_samples(benchmark, subsets, outcomes, rows, disputed)))
     scores = {row: each for each in over_repeats(tallies) for row in _scores(each, failed, signer)}
     return tables | {
         "jackknives": to_json_lines(_jackknives(benchmark.name, scores), Jackknife),

@@ -24,6 +24,7 @@ from eyechart.store.files import (
 )
 
 Tables = Mapping[str, bytes | Iterable[bytes]]  # a large one comes in pieces
+DISTINCT_ROWS = 1024  # that a reader remembers; each may hold pages of reasoning
 _KEY_LENGTH = 24
 _WORTH_REMEMBERING = 2_000_000  # bytes
 _ABANDONED_SECONDS = 86_400
@@ -36,6 +37,20 @@ def table_name(table: str, repeat: int) -> str:
 def by_repeat(table: str, contents: Iterable[bytes | Iterable[bytes]]) -> Tables:
     """A table for each repeat. The first has the plain name, like that of a run without repeats."""
     return {table_name(table, repeat): content for repeat, content in enumerate(contents)}
+
+
+def shared_reader(record_type: Any) -> Callable[[bytes, str], Any]:
+    """A function from a sample's line and id to its record. Most answers differ only in their ids,
+    so those share one record, whose own id is empty."""
+    decode = lru_cache(DISTINCT_ROWS)(codec(record_type).validator.validate_json)
+
+    def read(line: bytes, name: str) -> Any:
+        row = decode(line.replace(b'"id":' + to_json(name), b'"id":""', 1))
+        if row.id and row.id != name:
+            raise ValueError(f"{row.id} is stored in the place of {name}")
+        return row
+
+    return read
 
 
 @dataclass(frozen=True)
@@ -79,13 +94,8 @@ class Artifact:
         return map(codec(record_type).validator.validate_json, self.lines(table))
 
     def by_id(self, table: str, record_type: Any, ids: Iterable[str]) -> dict[str, Any]:
-        """Most rows differ only in their ids. Those share one record, whose own id is empty."""
-        decode = lru_cache(16_384)(codec(record_type).validator.validate_json)
-        rows = {}
-        for name, line in zip(ids, self.lines(table), strict=True):
-            rows[name] = row = decode(line.replace(b'"id":' + to_json(name), b'"id":""', 1))
-            assert not row.id
-        return rows
+        read = shared_reader(record_type)
+        return {name: read(line, name) for name, line in zip(ids, self.lines(table), strict=True)}
 
     def failures(self, table: str, record_type: Any) -> Iterator[Any]:
         """Every repeat's rows that have an error. No other is decoded: within a text, quotes are
@@ -95,7 +105,7 @@ class Artifact:
         return (row for row in map(codec(record_type).validate_json, suspects) if row.error)
 
     def lines(self, table: str) -> Iterator[bytes]:
-        with self.file(table).open("rb") as file:
+        with self.file(table).open("rb", buffering=2**17) as file:
             yield from file
 
 

@@ -528,8 +528,7 @@ def test_a_withheld_score_gives_its_reason_after_the_graver_warnings(page, study
 
 def test_a_thinned_benchmark_without_images_says_so(refcoco_alone, open_anew, monkeypatch):
     monkeypatch.setattr("eyechart.results.report.sections.MOST_ANSWERS", 11)
-    monkeypatch.setattr("eyechart.results.report.scan.draw", lambda _: 0)
-    monkeypatch.setattr("eyechart.results.report.columns.draw", lambda name: 99 * (name[-3] > "2"))
+    monkeypatch.setattr("eyechart.results.report.scan.draw", lambda name: 99 * (name[-3] > "2"))
     monkeypatch.setattr("eyechart.results.report.thumbnails.find_in", lambda *_: None)
     other = open_anew(refcoco_alone)
     browse(other, "refcoco")

@@ -45,11 +45,11 @@ def assert_as_without_a_cache():
 def test_one_more_run_makes_one_section_and_reads_only_its_own_answers(score, monkeypatch):
     score("a", "first", 1)
     score("a", "second", 2)
-    made, read, make, read_answer = [], set(), sections._make, scan.Scan._pack_answers
+    made, read, make, read_answer = [], set(), sections._make, scan._Packer.answers
     monkeypatch.setattr(sections, "_make", lambda *given: made.append(given[1]) or make(*given))
     monkeypatch.setattr(
-        scan.Scan,
-        "_pack_answers",
+        scan._Packer,
+        "answers",
         lambda self, *given: read.add(self.result.model) or read_answer(self, *given),
     )
     score("b", "second", 3)

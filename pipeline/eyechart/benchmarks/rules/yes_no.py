@@ -62,6 +62,8 @@ _OBJECT = re.compile(r"there (?:an?|any) (.{1,80}?) in th")
 def read_careful(answer: str, question: str | None = "") -> YesNo | None:
     """As a speaker would read it: a verdict if one is given, or else what the answer says of the
     object that was asked about. Doubt, an echo of both options and silence are unreadable."""
+    if bare := LABELS.get(answer.rstrip(".").lower()):
+        return bare
     text = _normalise(answer)
     clauses = [clause.strip(" \"'()") for clause in _CLAUSE_END.split(text)]
     if stated := _STATED.findall(_BOTH_OPTIONS.sub("", text)):

@@ -125,8 +125,8 @@ class Rescored:
         return {key: credit for key, credit in means.items() if not math.isnan(credit)}
 
     def entries(self, ids: set[str]) -> Iterator[Entry]:
-        is_wanted = (key in ids for key in self.samples)
-        return transcript(self.result.study, self.result.scored.artifacts, is_wanted)
+        entries = transcript(self.result.study, self.result.scored.artifacts)
+        return (entry for entry in entries if entry.sample.id in ids)
 
 
 class Pairing:

@@ -76,7 +76,7 @@ class SampleBrowser:
         chosen: dict[tuple[str, tuple[str, ...], tuple[str, ...]], None] = {}
         for turn in zip_longest(*(queue for run in self.runs for queue in run.answers.pictured)):
             wishes = ((key, wish) for key, wish in zip(keys, turn, strict=True) if wish)
-            chosen |= {(key, own[:_MOST_IMAGES], rest): None for key, (_, own, rest) in wishes}
+            chosen |= {(key, own[:_MOST_IMAGES], rest): None for key, (own, rest) in wishes}
             if len(chosen) >= MOST_PICTURED:
                 break
         return list(chosen)[:MOST_PICTURED]

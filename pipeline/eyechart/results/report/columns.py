@@ -5,7 +5,8 @@ import zlib
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from hashlib import sha256
+from itertools import compress, islice
 
 from pydantic_core import to_json
 
@@ -26,6 +27,12 @@ class Columns:
     thinned: dict[str, str]
 
 
+def as_cell(text: str) -> str:
+    if (more := len(text) - LONGEST_TEXT) > 0:
+        text = f"{text[:LONGEST_TEXT]}… [{count(more, 'more character')}]"
+    return text.replace(_ROW_END, "␞").replace(_TEXT_END, "␟")
+
+
 class Texts:
     """One row's texts. They stand apart from its other details, so that a search reads no JSON."""
 
@@ -36,10 +43,7 @@ class Texts:
         """Returns what stands for the text in the details."""
         if text is None:
             return None
-        if (more := len(text) - LONGEST_TEXT) > 0:
-            text = f"{text[:LONGEST_TEXT]}… [{count(more, 'more character')}]"
-        text = text.replace(_ROW_END, "␞").replace(_TEXT_END, "␟")
-        return f"{_TEXT_END}{self._numbers.setdefault(text, len(self._numbers))}"
+        return f"{_TEXT_END}{self._numbers.setdefault(as_cell(text), len(self._numbers))}"
 
     def row_with(self, details: object) -> tuple[str, str]:
         return _TEXT_END.join(self._numbers), to_json(details, inf_nan_mode="null").decode()
@@ -47,17 +51,18 @@ class Texts:
 
 def draw(sample_id: str) -> float:
     """A sample's place from 0 to 1 in a random order that is the same for every run."""
-    return int(digest_bytes(sample_id.encode())[:8], 16) / 16**8
+    return int.from_bytes(sha256(sample_id.encode()).digest()[:4]) / 2**32
 
 
-def pack(names: Sequence[str], rows: Iterable[tuple[str, Sequence[str]]], size: int) -> Columns:
-    """`rows` has each of `size` samples' id, and its text in each named column."""
+def pack(names: Sequence[str], rows: Iterable[Sequence[str]], draws: Sequence[float]) -> Columns:
+    """`rows` has each sample's text in each named column."""
     few: list[Sequence[str]] = []
+    is_kept = (each * len(draws) < THINNED_TO for each in draws)
     remaining, streams = iter(rows), {name: (zlib.compressobj(5), bytearray()) for name in names}
     while batch := list(islice(remaining, _ROWS_AT_ONCE)):
-        few += (row for sample_id, row in batch if draw(sample_id) * size < THINNED_TO)
-        for at, (stream, data) in enumerate(streams.values()):
-            data += stream.compress(_joined(row[at] for _, row in batch))
+        few += compress(batch, is_kept)
+        for column, (stream, data) in zip(zip(*batch, strict=True), streams.values(), strict=True):
+            data += stream.compress(_joined(column))
     whole = {name: data + stream.flush() for name, (stream, data) in streams.items()}
     thinned = {n: zlib.compress(_joined(row[at] for row in few)) for at, n in enumerate(names)}
     return Columns(*({n: b64encode(own[n]).decode() for n in names} for own in (whole, thinned)))

@@ -44,21 +44,23 @@ class Answer:
     def __init__(
         self, benchmark: Benchmark, repeats: Sequence[Entry], candidates: Candidates
     ) -> None:
-        self._repeats, self.sample = repeats, (sample := repeats[0].sample)
+        self._repeats, sample = repeats, repeats[0].sample
         self._readings = [_readings_of(benchmark, entry) for entry in repeats]
         firsts = [next(iter(each.values()), None) or ReadingView("") for each in self._readings]
         is_shown = any(each.boxes or each.ranking for each in firsts)  # describing takes time
         self._first, self._view = firsts[0], benchmark.describe(sample) if is_shown else _NO_VIEW
         names = self._first.ranking[:_RANKS_SHOWN]
         self.ranking = {name: _candidate(sample, name, candidates) for name in names}
+        self.retrieved = tuple([text for text, is_image in self.ranking.values() if is_image])
         # Of each repeat's first box with the best gold one, as accuracy and r@1 take it.
         pairs = (product(each.boxes[:1], self._view.gold_boxes) for each in firsts)
         self.overlaps = [max(starmap(iou, each), default=None) for each in pairs]
         credits = [entry.credit for entry in repeats if entry.credit is not None]
         self._credit = sum(credits) / len(repeats) if len(credits) == len(repeats) else None
+        self.marks, self.merit, self.row = self._marks(), self._merit(), self._row()
 
-    def marks(self, is_disputed: bool) -> int:
-        marks = MARKS["rules_disagree"] * is_disputed
+    def _marks(self) -> int:
+        marks = 0
         if self._credit is not None:
             marks |= MARKS["right" if self._credit >= _LEAST_CREDIT else "wrong"]
         for entry in self._repeats:
@@ -69,8 +71,7 @@ class Answer:
             marks |= MARKS["cut_off"] * bool((said := entry.answer) and said.finish == "length")
         return marks
 
-    @property
-    def merit(self) -> int:
+    def _merit(self) -> int:
         """From 0 to 200, to sort by: the credit, and then how near the answer came."""
         first, is_read = self._first, any(self._readings[0].values())
         nearness = first.merit if self.overlaps[0] is None else self.overlaps[0]
@@ -78,7 +79,7 @@ class Answer:
             nearness = is_read / (1 + sum(first.mentions.values()))
         return round(100 * (is_read if self._credit is None else self._credit) + 100 * nearness)
 
-    def row(self) -> tuple[str, str]:
+    def _row(self) -> tuple[str, str]:
         texts, entry, first, readings = Texts(), self._repeats[0], self._first, self._readings[0]
         parsed, final, views = entry.parsed, entry.answer, list(filter(None, readings.values()))
         assert parsed is not None
