@@ -1,3 +1,4 @@
+import atexit
 import gc
 import os
 import shutil
@@ -42,6 +43,7 @@ def pytest_collection():
         return (yield)
     finally:
         gc.freeze()
+        atexit.register(gc.unfreeze)  # or Triton reports its objects as leaked
         gc.enable()
 
 

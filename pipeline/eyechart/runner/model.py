@@ -1,6 +1,5 @@
 """A model with its journal. Its processes start only if the journal lacks something."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from math import ceil
@@ -14,7 +13,7 @@ from eyechart.core.errors import BadInput
 from eyechart.core.extensions import is_extension, versioned
 from eyechart.core.images import Place
 from eyechart.core.reasoning import BudgetWatch
-from eyechart.core.records import ModelIdentity, Outcome, Request, Role, codec
+from eyechart.core.records import ModelIdentity, Outcome, Request, Role, codec, skim_request
 from eyechart.core.settings import BackendSettings, Devices, ModelSettings, Pacing, SecondModel
 from eyechart.dialects.families import padding_of
 from eyechart.inputs.checkpoint import digest_checkpoint, locate_checkpoint
@@ -28,7 +27,6 @@ from eyechart.store.study import Study
 
 Outcomes = Mapping[str, Outcome]
 _CHARACTERS_PER_TOKEN = 4
-_IMAGE = re.compile(r'"image": ?"(\w+)"')  # in a call's JSON, where a text's quotes are escaped
 # An engine idles while a part's last answers end, and memory grows with a part's size.
 _MOST_CALLS_IN_A_PART = 16_384
 
@@ -110,7 +108,7 @@ class Model:
 
         def work(keys: Sequence[str]) -> Work:
             part = list(calls.read(keys))
-            shown = {name: images[name] for name in _IMAGE.findall(b"".join(part).decode())}
+            shown = {name: images[name] for call in part for name in skim_request(call)[2]}
             return Work("generate", part, images=shown, is_trial=not budget.has_ended_one)
 
         rounds = ceil(size / (self._pool.size * _MOST_CALLS_IN_A_PART)) or 1

@@ -123,9 +123,8 @@ class _Packer:
                 if not is_plain or len(seen) > DISTINCT_ROWS:
                     seen.clear()
             in_readings = is_old and any(e.parsed and e.parsed.is_disputed for e in entries)
-            is_disputed = (in_readings or len(codes) in disputed) and answer.marks != MARKS[
-                "failed"
-            ]
+            is_answered = answer.marks != MARKS["failed"]
+            is_disputed = is_answered and (in_readings or len(codes) in disputed)
             codes.append(answer.merit << 8 | answer.marks | MARKS["rules_disagree"] * is_disputed)
             retrieved.append(answer.retrieved)
             overlaps[entries[0].sample.subset] += answer.overlaps
