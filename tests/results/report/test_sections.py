@@ -1,5 +1,6 @@
 """A job makes only its own part of the report, and the rest is never out of date."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from eyechart.stages.report import report
 from eyechart.store.study import Study
 from support.commands import read_lines, result, results, write_lines
 from support.flava_data import write_glue
+from support.manual import DOCS
 
 pytestmark = pytest.mark.usefixtures("in_process")
 STUDY = Study(Path("runs"))
@@ -40,6 +42,12 @@ def assert_as_without_a_cache():
     shutil.rmtree("runs/cache")
     report(STUDY)
     assert [file.read_bytes() for file in files] == written
+
+
+def test_results_json_has_only_the_fields_that_the_manual_lists(score):
+    score("a", "first", 1)
+    table = (DOCS / "results.md").read_text().split("## results.json")[1].split("\n## ")[0]
+    assert {name for row in results() for name in row} <= {*re.findall(r"`(\w+)`", table)}
 
 
 def test_one_more_run_makes_one_section_and_reads_only_its_own_answers(score, monkeypatch):

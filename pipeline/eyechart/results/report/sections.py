@@ -20,7 +20,7 @@ MOST_ANSWERS, MOST_TEXT_BYTES = 1_000_000, 80_000_000  # beyond either, benchmar
 IMAGE_BYTES = 16_000_000  # of all thumbnails
 _IMAGE_BYTES_OF_ONE = 3_000_000
 _SLACK = 1.5  # a share shrinks with each new benchmark, which must not outdate every section
-_INTERNAL = {"parts", "caveats"}  # results.json has them as the signature and the notes
+_INTERNAL = {"parts", "caveats", "checksum"}  # results.json has the signature and the notes
 _as_json = json.JSONEncoder(allow_nan=False, check_circular=False).encode
 
 
