@@ -411,7 +411,7 @@ class Score:
     spread: float | None = None  # their standard deviation
     estimate: bool = False  # it is from a random draw, and `ci95` is for the full run's value
     share_asked: float | None = None  # from 0 to 1
-    checksum: int = 0  # the sum of its samples'; 0 for an average, and in earlier releases
+    checksum: int = 0  # the sum of its samples'; 0 for averages and groups, and in earlier releases
 
     @property
     def other_notes(self) -> tuple[str, ...]:

@@ -321,6 +321,20 @@ def test_lists_of_names(text, expected):
     assert list_of(text) == expected
 
 
+def test_other_groups_make_other_data(eyechart):
+    """The same answers score 50 with one grouping, and 0 with the other."""
+    Path("t.yaml").write_text(
+        "kind: multiple_choice\ndata: t.csv\nscorer: circular\ncolumns: {group: q}"
+    )
+    for name, groups in (("a", "1122"), ("b", "1212")):
+        Path("t.csv").write_text(
+            "q,question,a,b,answer" + "".join(f"\n{q},?,x,y,A" for q in groups)
+        )
+        rows = [{"id": number, "text": text} for number, text in enumerate("AABB", 1)]
+        eyechart("benchmark=t.yaml", f"answers={write_lines(f'{name}.jsonl', rows)}")
+    assert "the data differs" in eyechart("table").stdout
+
+
 def test_an_images_ending_makes_no_other_data_but_a_question_does(eyechart):
     Path("quiz.yaml").write_text("kind: yes_no\ndata: quiz.jsonl\n")
     tables = []
