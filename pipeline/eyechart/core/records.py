@@ -84,7 +84,8 @@ class Sample(Generic[Query, Gold]):
 
     @property
     def checksum(self) -> int:
-        return zlib.crc32(ascii((self.id, self.image_stems, self.query, self.gold)).encode())
+        facts = ascii((self.id, self.image_stems, self.query, self.gold)) + self.group
+        return zlib.crc32(facts.encode())
 
     @property
     def unit(self) -> str:
@@ -411,7 +412,7 @@ class Score:
     spread: float | None = None  # their standard deviation
     estimate: bool = False  # it is from a random draw, and `ci95` is for the full run's value
     share_asked: float | None = None  # from 0 to 1
-    checksum: int = 0  # the sum of its samples'; 0 for averages and groups, and in earlier releases
+    checksum: int = 0  # the sum of its samples'; 0 for an average, and in earlier releases
 
     @property
     def other_notes(self) -> tuple[str, ...]:

@@ -33,7 +33,7 @@ class Jackknife(NamedTuple):
     subset: str
     metric: str
     rule: str
-    samples: int  # the sum of their checksums
+    samples: int  # the score's checksum
     pseudo_values: tuple[float | None, ...]  # of random groups of images; None where undefined
     checksums: tuple[int, ...]  # of each group's statistics, where those tell the answers apart
 

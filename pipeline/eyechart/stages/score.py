@@ -86,18 +86,18 @@ def _tables(
         counts.append(list(count_samples(benchmark, subsets, outcomes, rows, disputed)))
     scores = {row: each for each in over_repeats(tallies) for row in _scores(each, failed, signer)}
     return tables | {
-        "jackknives": to_json_lines(_jackknives(benchmark.name, scores, signer), Jackknife),
+        "jackknives": to_json_lines(_jackknives(benchmark.name, scores), Jackknife),
         "scores": to_json_lines(scores, Score),
         "counts": to_json_lines(map(add_up, zip(*counts, strict=True)), SampleCounts),
     }
 
 
-def _jackknives(name: str, scores: Mapping[Score, Tally], signer: Signer) -> Iterator[Jackknife]:
+def _jackknives(benchmark: str, scores: Mapping[Score, Tally]) -> Iterator[Jackknife]:
     """With these the leaderboard tests any two models, and scores neither again."""
     widest = main_subsets(scores)
-    for subset, main in main_scores(name, scores).items():
+    for subset, main in main_scores(benchmark, scores).items():
         if main.value is not None and ("/" not in subset or subset in widest):
-            yield jackknife(scores[main], main.metric, signer.checksum_of(scores[main]))
+            yield jackknife(scores[main], main.metric, main.checksum)
 
 
 def _scores(tally: Tally, failed: Mapping[str, Outcome], signer: Signer) -> Iterator[Score]:
@@ -142,5 +142,5 @@ def _scores(tally: Tally, failed: Mapping[str, Outcome], signer: Signer) -> Iter
             made_from=() if sources == (tally.subset,) else sources,
             estimate=asked < whole,
             share_asked=asked / whole if asked < whole else None,
-            checksum=0 if tally.samples[0].group else checksum,  # it does not cover the groups
+            checksum=checksum,
         )

@@ -106,7 +106,7 @@ def test_the_same_ids_with_another_gold_or_image_are_not_paired(eyechart, study,
     write_questions("v2", change=lambda row: row | change if row["question_id"] == 4 else row)
     score_pope(eyechart, "b", B_ERRS, data="v2")
     printed = eyechart("compare", "a", "b", status=1).stdout
-    assert "1 id on both sides with another image or gold (first: pope/popular/4)" in printed
+    assert "1 id on both sides with another image, gold or group (first: pope/popular/4)" in printed
     found = compare("a", "b")
     assert {(row["difference"], row["p_value"]) for row in found.differences} == {(None, None)}
     assert not found.flips

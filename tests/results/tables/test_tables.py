@@ -11,6 +11,8 @@ from markdown_it import MarkdownIt
 from eyechart.benchmarks.languages.language import PAPER_GROUPS
 from eyechart.cli.study_arguments import list_of
 from eyechart.core.records import Caveat, Score, SignaturePart
+from eyechart.results.report.leaderboard import leaderboard
+from eyechart.results.run_scores import latest_scores
 from eyechart.results.tables.formats import as_csv, as_latex, as_markdown
 from eyechart.results.tables.grid import Grid
 from eyechart.results.tables.layouts import Layout, Place, generic, paper_layouts
@@ -333,6 +335,9 @@ def test_other_groups_make_other_data(eyechart):
         rows = [{"id": number, "text": text} for number, text in enumerate("AABB", 1)]
         eyechart("benchmark=t.yaml", f"answers={write_lines(f'{name}.jsonl', rows)}")
     assert "the data differs" in eyechart("table").stdout
+    assert "another image, gold or group" in eyechart("compare", "a", "b", status=1).stdout
+    (line,) = leaderboard(latest_scores(Path("runs")))
+    assert [standing for _, standing, _ in line["standings"]] == ["unlike"]
 
 
 def test_an_images_ending_makes_no_other_data_but_a_question_does(eyechart):

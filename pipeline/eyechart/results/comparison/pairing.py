@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
+from operator import attrgetter
 from statistics import fmean
 
 from pydantic import ValidationError
@@ -184,7 +185,8 @@ class Pairing:
             [*map(self._b.digests.get, theirs.images)],
         )
         is_same = mine == other if all(mine + other) else ours.image_stems == theirs.image_stems
-        return is_same and (ours.subset, ours.gold) == (theirs.subset, theirs.gold)
+        facts = attrgetter("subset", "gold", "group")
+        return is_same and facts(ours) == facts(theirs)
 
     def _match(self, key: Key) -> tuple[Tally, Tally, list[str]]:
         """Both sides' tallies of the same samples, and notes on them. Raises if there are none."""
@@ -193,7 +195,7 @@ class Pairing:
         if conflicts := [one for name in sorted(sources) for one in self._conflicts.get(name, ())]:
             raise EyechartError(
                 f"the data differs: {count(len(conflicts), 'id')} on both sides with another "
-                f"image or gold (first: {conflicts[0]}). Run both on the same data."
+                f"image, gold or group (first: {conflicts[0]}). Run both on the same data."
             )
         if ours.is_retrieval and sources & self._uneven:
             raise EyechartError(
