@@ -189,6 +189,15 @@ def test_a_command_ends_its_work_if_its_reader_has_left(eyechart):
     assert finish(process).stderr == "Exported 3 samples to flips.jsonl\n"
 
 
+def test_a_run_ends_its_work_if_the_reader_of_its_messages_has_left(command):
+    reader, writer = os.pipe()
+    os.close(reader)
+    process = start(*command, stdout=writer, stderr=writer)
+    os.close(writer)
+    finish(process)
+    assert results()
+
+
 def test_a_mark_that_the_terminal_lacks_is_escaped(eyechart):
     write_questions()
     score_pope(eyechart, "a", {0}, "sample=4")

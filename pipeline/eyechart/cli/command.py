@@ -25,7 +25,7 @@ from yaml import YAMLError
 from eyechart.cli import catalog, sweep
 from eyechart.cli.arguments import demo_defaults, to_overrides
 from eyechart.cli.training_folder import for_each_checkpoint
-from eyechart.core.console import guard_stdout, printable, say
+from eyechart.core.console import guard_output, printable, say
 from eyechart.core.errors import BadInput, EyechartError, describe, explain
 from eyechart.core.settings import Settings
 
@@ -56,7 +56,7 @@ def main() -> None:
 
 def dispatch(arguments: list[str]) -> Any:
     """Runs a command line. A single evaluation returns its scores."""
-    guard_stdout()
+    guard_output()
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--help", "-h", action="store_true")
     parser.add_argument("--config-dir", "-cd", type=Path)

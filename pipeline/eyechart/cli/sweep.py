@@ -17,7 +17,7 @@ from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf, read_write
 
 from eyechart.cli.arguments import key_of, quoted
-from eyechart.core.console import count, guard_stdout, say
+from eyechart.core.console import count, guard_output, say
 from eyechart.core.digests import digest
 from eyechart.core.errors import BadInput, EyechartError, explain
 from eyechart.core.settings import Settings
@@ -96,7 +96,7 @@ class Job:
                 self._refuse_shared_export(settings.export)
                 record.export = settings.export
                 write_record(self._file, record)
-            guard_stdout()  # a launcher may have started another process
+            guard_output()  # a launcher may have started another process
             scores = self._act(settings)
             if scores is not None and settings.shards and "score" in settings.stages_to_run():
                 command = digest(settings.model_dump(mode="json", exclude={"shard", "export"}))

@@ -20,13 +20,15 @@ class _Output(io.FileIO):
             return len(data)
 
 
-def guard_stdout() -> None:
+def guard_output() -> None:
     """The command goes on to its end, and writes its files, if a reader such as `head` leaves early
     or the terminal's encoding lacks a character."""
-    if (old := sys.__stdout__) and old is sys.stdout:
-        old.flush()
-        output = io.BufferedWriter(_Output(old.fileno(), "w", closefd=False))
-        sys.stdout = io.TextIOWrapper(output, old.encoding, "backslashreplace", line_buffering=True)
+    for name, old in (("stdout", sys.__stdout__), ("stderr", sys.__stderr__)):
+        if old and old is getattr(sys, name):
+            old.flush()
+            output = io.BufferedWriter(_Output(old.fileno(), "w", closefd=False))
+            text = io.TextIOWrapper(output, old.encoding, "backslashreplace", line_buffering=True)
+            setattr(sys, name, text)
 
 
 def printable(text: str) -> str:

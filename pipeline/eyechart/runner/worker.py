@@ -21,7 +21,7 @@ from typing import Literal
 import numpy as np
 
 from eyechart.core.backend import Batch, Call, Encoding, Generator, Plan, Training
-from eyechart.core.console import count, say
+from eyechart.core.console import count, guard_output, say
 from eyechart.core.encoding import Example, Item, Task
 from eyechart.core.errors import BadInput, EyechartError, explain
 from eyechart.core.extensions import is_extension
@@ -255,6 +255,7 @@ class Worker(ExitStack):
 
 
 def main() -> int:
+    guard_output()
     # A scheduler signals every process of a job. Stopping is the parent's to do, and to report.
     for number in (signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2):
         signal.signal(number, lambda *_: None)
