@@ -36,7 +36,9 @@ def manual(tmp_path, replay, monkeypatch, new_process):
     """The manual's files in the working folder, and its package on the path."""
     write_examples(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
+    # Python takes old bytecode for an edit of the same size within the same second.
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     monkeypatch.setenv("PYTHONPATH", f"{os.environ['PYTHONPATH']}:{tmp_path}")
     monkeypatch.delenv(extensions.ALLOWED_PACKAGES, raising=False)
     return tmp_path
