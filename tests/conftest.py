@@ -138,6 +138,11 @@ def in_process(monkeypatch):
 
 
 @pytest.fixture
+def runs_encoder(in_process):
+    """The same as `in_process`, for a test that belongs among the COSTLY ones."""
+
+
+@pytest.fixture
 def empty_cache(tmp_path, monkeypatch):
     """A user's cache with nothing of eyechart's in it. The hub's stays where it is."""
     from huggingface_hub.constants import HF_HOME

@@ -45,11 +45,6 @@ def study(root, slow_setup):
 
 
 @pytest.fixture
-def runs_encoder(in_process):
-    """Its name makes a test costly: see tests/conftest.py."""
-
-
-@pytest.fixture
 def no_process(monkeypatch):
     monkeypatch.setattr(PROCESS, None)
 

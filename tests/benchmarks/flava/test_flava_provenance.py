@@ -11,8 +11,10 @@ from eyechart.core.images import ImageLibrary
 from support import flava_data
 from support.commands import read_lines, result, results, write_lines
 from support.encoder_runs import using
+from support.in_process import PROCESS
 from support.tiny_encoders import ENCODERS, save_encoder
 
+pytestmark = pytest.mark.usefixtures("runs_encoder")
 ZERO_SHOT = "not comparable: the method is zero_shot, and that of FLAVA's paper probe"
 # Makes the invented data the published one, so that nothing else can mark a score.
 AS_PUBLISHED = ["benchmark.gtsrb.sizes.test=[9]", "benchmark.gtsrb.sizes.train=[18]"]
@@ -31,11 +33,6 @@ def root(tmp_path_factory):
     for name in ("clip", "vit"):
         save_encoder(ENCODERS[name], folder / name)
     return folder
-
-
-@pytest.fixture(autouse=True)
-def runs_encoder(in_process):
-    """Its name makes a test costly: see tests/conftest.py."""
 
 
 def task(name, **changes):
@@ -189,7 +186,7 @@ def test_cut_texts_are_counted_in_the_score_also_when_nothing_runs(eyechart, roo
             "1 of 14 distinct texts was cut to 32 tokens",
             "2 of 26 distinct training texts were cut to 32 tokens",
         ]
-        monkeypatch.setattr("eyechart.runner.pool.ModelProcess", None)
+        monkeypatch.setattr(PROCESS, None)
 
 
 def test_the_terminal_counts_retrievals_images_and_captions_apart(eyechart, root):
