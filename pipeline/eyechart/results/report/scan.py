@@ -84,6 +84,7 @@ class _Packer:
     def _draws(self) -> list[float]:
         return [draw(each.id) for each in self._samples]
 
+    @cached_property
     def _candidates(self) -> Candidates:
         is_retrieval = self._benchmark.describe(self._samples[0]).relevant
         return {each.id: each for each in self._samples} if is_retrieval else {}
@@ -93,7 +94,7 @@ class _Packer:
         return transcript(study, artifacts, repeat, self._samples, kind)
 
     def questions(self, artifacts: dict[str, str]) -> Columns:
-        candidates, describe = self._candidates(), self._benchmark.describe
+        candidates, describe = self._candidates, self._benchmark.describe
 
         def row(entry: Entry) -> Sequence[str]:
             card = sample_row(sample := entry.sample, describe(sample), candidates)
@@ -103,7 +104,7 @@ class _Packer:
         return pack(names, map(row, self._entries(artifacts)), self._draws)
 
     def answers(self, artifacts: dict[str, str]) -> Answers:
-        scored, candidates = self.result.artifact("score"), self._candidates()
+        scored, candidates = self.result.artifact("score"), self._candidates
         is_old = "disputes" not in scored.manifest.tables  # they show only in its readings
         disputed = {n for each in scored.repeats if not is_old for n in each.each("disputes", int)}
         repeats = range(count_repeats(self.result.study, artifacts))
