@@ -84,6 +84,7 @@ class Sample(Generic[Query, Gold]):
 
     @property
     def checksum(self) -> int:
+        """It is the same in two copies of a data set that differ only in their images' endings."""
         facts = ascii((self.id, self.image_stems, self.query, self.gold)) + self.group
         return zlib.crc32(facts.encode())
 
@@ -185,7 +186,8 @@ class Request:
         return self.turns[-1].role == "assistant"
 
     def plain(self) -> Any:
-        """Defaults are left out, so that a field added later keeps every stored key valid."""
+        """The request as JSON values. Defaults are left out, so that a field added later keeps
+        every stored key valid."""
         return codec(Request).serializer.to_python(self, mode="json", exclude_defaults=True)
 
     def key(self) -> str:
@@ -412,7 +414,7 @@ class Score:
     spread: float | None = None  # their standard deviation
     estimate: bool = False  # it is from a random draw, and `ci95` is for the full run's value
     share_asked: float | None = None  # from 0 to 1
-    checksum: int = 0  # the sum of its samples'; 0 for an average, and in earlier releases
+    checksum: int = 0  # its samples' checksums, summed; 0 for an average or an older score
 
     @property
     def other_notes(self) -> tuple[str, ...]:

@@ -22,7 +22,8 @@ from eyechart.store.study import Study
 SCENE_SUBFOLDERS = ("VG_100K*", "flickr", "nyu")  # Visual Genome's and SpatialSense's
 _SUBFOLDERS = ("train2014", "val2014", "flickr30k[-_]images", "images", "val", "test")
 THREADS = 8
-_AT_ONCE, _A_TURN = 2048, 16  # files; a thread takes several, as each handover costs time
+_AT_ONCE = 2048
+_BATCH = 16  # files that a thread takes together, as each handover costs time
 
 
 class Packed(NamedTuple):
@@ -129,12 +130,15 @@ def inspect_images(
             remarks.append((name, image.remark))
         return ImageFile(name, image.digest, image.width, image.height)
 
+    def inspect_batch(start: int) -> list[ImageFile | None]:
+        return [*map(inspect, ordered[start : start + _BATCH])]
+
     ordered = sorted(wanted - held.keys())
     with ThreadPoolExecutor(THREADS) as pool:
         # In pieces, since map() would hold a future for each of a million files.
-        pieces = (range(at, at + _AT_ONCE, _A_TURN) for at in range(0, len(ordered), _AT_ONCE))
-        turns = (pool.map(lambda n: [*map(inspect, ordered[n : n + _A_TURN])], p) for p in pieces)
-        checked = (image for piece in turns for turn in piece for image in turn)
+        pieces = (range(at, at + _AT_ONCE, _BATCH) for at in range(0, len(ordered), _AT_ONCE))
+        batches = (batch for starts in pieces for batch in pool.map(inspect_batch, starts))
+        checked = (image for batch in batches for image in batch)
         progress = tqdm(checked, "Checking images", len(ordered), unit="image", delay=2)
         images = [image for image in progress if image]
     memo.add(fresh)

@@ -136,7 +136,7 @@ def _by_swapping(
     return {name: test(first.metrics[name]) for name in metrics}
 
 
-def jackknife(tally: Tally, metric: str, samples: int = 0) -> Jackknife:
+def jackknife(tally: Tally, metric: str, score_checksum: int = 0) -> Jackknife:
     """Each pseudo-value stands for one group's own share of the score."""
     groups, reduce = min(len(tally.units), _JACKKNIFE_GROUPS), tally.metrics[metric]
     group_of = (np.random.default_rng(0).permutation(len(tally.units)) % groups)[tally.positions]
@@ -149,7 +149,7 @@ def jackknife(tally: Tally, metric: str, samples: int = 0) -> Jackknife:
         checksums = [zlib.crc32(row.tobytes()) for row in sums.round(6)]
     pseudo = groups * tally.values[metric] - (groups - 1) * without
     values = tuple(value if isfinite(value) else None for value in pseudo.tolist())
-    return Jackknife(tally.subset, metric, tally.rule, samples, values, tuple(checksums))
+    return Jackknife(tally.subset, metric, tally.rule, score_checksum, values, tuple(checksums))
 
 
 def p_values_against(first: Jackknife, others: Sequence[Jackknife]) -> list[float | None]:

@@ -33,7 +33,8 @@ def named_parts(score: Score, without: Collection[str] = ()) -> dict[str, str]:
 
 
 def data_among(scores: Iterable[Score]) -> Callable[[Score], tuple[SignaturePart, ...]]:
-    """Gives a score's part `data`, and the same one wherever only the images' endings differ."""
+    """A function from a score to the `data` part of its signature. Those of these scores whose data
+    differs only in the images' endings all get the same part."""
     twins = {score.checksum: score for score in scores if score.checksum}
     return lambda score: twins.get(score.checksum, score).signed("data")
 

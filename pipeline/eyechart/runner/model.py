@@ -108,7 +108,7 @@ class Model:
 
         def work(keys: Sequence[str]) -> Work:
             part = list(calls.read(keys))
-            shown = {name: images[name] for call in part for name in skim_request(call)[2]}
+            shown = {name: images[name] for _, _, own in map(skim_request, part) for name in own}
             return Work("generate", part, images=shown, is_trial=not budget.has_ended_one)
 
         rounds = ceil(size / (self._pool.size * _MOST_CALLS_IN_A_PART)) or 1
@@ -119,7 +119,7 @@ class Model:
             self.stopped = self.stopped or failure.cause
             # The call that was next at a crash is recorded as failed, and so is asked last from now
             # on. Otherwise one that always kills the process would hold up all those behind it.
-            suspects = [call.key for call in failure.work.decoded if call.key not in outcomes]
+            suspects = [call.key for call in failure.work.decoded_calls if call.key not in outcomes]
             if failure.is_crash and suspects:
                 with self._study.journal(self.identity.key()).attempt(self.identity, {}) as record:
                     record([Outcome(suspects[0], error=failure.cause)])

@@ -61,7 +61,7 @@ class Work:
     is_trial: bool = False  # the model has yet to show that it can finish its reasoning
 
     @cached_property
-    def decoded(self) -> list[Call]:
+    def decoded_calls(self) -> list[Call]:
         return list(map(codec(Call).validator.validate_json, self.calls))
 
 
@@ -115,14 +115,14 @@ class Worker(ExitStack):
 
     def plan(self, work: Work) -> None:
         self._reply(Reply(self._identity))
-        for trial in work.decoded:
+        for trial in work.decoded_calls:
             self._plan.check(trial)
 
     def generate(self, work: Work) -> None:
         images = ImageLibrary(work.images, padding_of(self._assignment.model))
-        generate = self._generator.generate
+        generate = self._generator.generate  # first, as loading the model turns the collector on
         gc.disable()  # the calls are many, and hold no cycles
-        calls = work.decoded
+        calls = work.decoded_calls
         gc.enable()
         self._journal(self._watched(generate(calls, images), work))
 
@@ -234,7 +234,7 @@ class Worker(ExitStack):
             yield outcomes
             self._budget.add(outcomes)
             if (left := left - len(outcomes)) and work.is_trial:
-                self._budget.check(self._assignment.model.name, work.decoded[0].role)
+                self._budget.check(self._assignment.model.name, work.decoded_calls[0].role)
 
     def _journal(self, batches: Iterable[list[Outcome]]) -> None:
         record = self._recorder  # first, so that a bad disk fails before any call is paid for

@@ -56,8 +56,8 @@ class Chair(Describing):
                 [_count(readings[s.id].get(rule), s.gold[rule]) for s in samples], float
             )
             silent = int((rows[:, _MENTIONS] == 0).sum())
-            share = count(silent, "answer", "name", of=len(rows))
-            note = f"{share} no object, which counts as flawless"
+            how_many = count(silent, "answer", "name", of=len(rows))
+            note = f"{how_many} no object, which counts as flawless"
             yield Tally(
                 "all",
                 rule,

@@ -10,7 +10,8 @@ from eyechart.inputs.yaml_files import QUOTE_IT, read_yaml_as_text
 # Where the data is. A run is keyed by the data's content, and stores none of these.
 PATHS = ("data", "images", "training_data")
 PLACES = (*PATHS, "hub", "revision", "config", "split", "training_split")
-EXTRA_FILES = ("questions", "image_ids", "pope_random")  # packaged benchmarks' keys for such paths
+# The keys with which some packaged benchmarks take a further data file.
+EXTRA_FILES = ("questions", "image_ids", "pope_random")
 
 
 def read_definition(file: Path) -> tuple[str, dict[str, Any]]:

@@ -206,6 +206,7 @@ def score_circular(subset: str, samples: Samples, said: Sequence[Any]) -> Tally:
     rows = [(1, a is not None and is_right(a, s), a is None) for a, s in pairs]
     groups = grouped((sample.group, sample) for sample in samples).values()
     short = sum(len(own) < len(own[0].query.options) for own in groups)
-    note = f"fewer rows than options, and so not every rotation, in {count(short, 'question')}"
+    questions = count(short, "question")
+    note = f"the table has fewer rows than options, and so not every rotation, in {questions}"
     tally = tally_circular(subset, samples, np.array(rows, np.float64))
     return replace(tally, notes={"accuracy": note} if short else {})

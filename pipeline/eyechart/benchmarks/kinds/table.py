@@ -290,7 +290,8 @@ class TableBenchmark(KindBenchmark):
             )
         for row in rows:
             if not 0 <= (number := int(row.number("doc_id"))) < len(every_id):
-                raise row.error(f"its doc_id is {number}, but the last is {len(every_id) - 1}.")
+                last = len(every_id) - 1
+                raise row.error(f"its doc_id is {number}, but the data's go from 0 to {last}.")
             yield every_id[number], row
 
     def identifier(self, rows: Sequence[Row], ids: Ids) -> Identify:

@@ -174,8 +174,8 @@ def _share(metric: str, rows: Rows, found: Sequence[int], remark: str) -> Tally:
     """The share of sentences that are empty or repeated. mBLEU takes empty ones for diverse."""
     totals = [len(row.sentences) for row in rows]
     counts = np.column_stack([found, totals])
-    share = count(sum(found), "sentence", "are", of=sum(totals))
-    note = f"{share} {metric}{remark}" if any(found) else ""
+    how_many = count(sum(found), "sentence", "are", of=sum(totals))
+    note = f"{how_many} {metric}{remark}" if any(found) else ""
     return _tally(DEFAULT, metric, rows, counts, lambda s: percent(s[..., 0], s[..., 1]), note)
 
 
